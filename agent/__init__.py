@@ -1,0 +1,1 @@
+"""The loop, the prompt, model access, permissions and delivery."""

@@ -1,0 +1,135 @@
+"""Takes pieces from the outbox to their channels: in order within a chat, and never blindly twice."""
+
+import asyncio
+import logging
+import time
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import ColumnElement, Connection, Row, func, select
+
+from agent.bus import Update
+from agent.channel import Channel, Outgoing, Piece, Rejected, RetryLater
+from agent.dispatcher import Workers
+from agent.outbox import TOPIC, Delivery
+from agent.supervisor import describe
+from agent.tables.outbox import outbox
+from memory.events import OWNER, Kind
+
+if TYPE_CHECKING:
+    from agent.assistant import Assistant
+
+logger = logging.getLogger(__name__)
+Chat = tuple[str, str]  # a channel's name and an address
+Queued = Row[*tuple[Any, ...]]
+PATIENCE = 24 * 3600  # how long a service may keep saying "later"
+LONGEST_RETRY = 300
+UNFINISHED = outbox.c.state.in_((Delivery.WAITING, Delivery.SENDING))
+
+
+class Courier:
+    def __init__(self, assistant: "Assistant") -> None:
+        self._assistant = assistant
+        self._database = assistant.database
+        self.chats: Workers[Chat] = Workers(self._drain)
+
+    async def run(self) -> None:
+        soonest = select(outbox.c.channel, outbox.c.address, func.min(outbox.c.due)).where(UNFINISHED)
+        soonest = soonest.group_by(outbox.c.channel, outbox.c.address)
+        with self._assistant.bus.subscribe(TOPIC) as news:
+            while True:
+                later = []
+                for channel, address, due in await self._database.rows(soonest):
+                    if (wait := due - time.time()) > 0:
+                        later.append(min(wait, 60))  # the wall clock may jump, as after a laptop's sleep
+                    elif channel in self._assistant.registry.channels:
+                        self.chats.wake((channel, address))
+                await news.wait(min(later, default=None))
+
+    async def _drain(self, chat: Chat) -> None:
+        ordered = select(outbox).where(UNFINISHED, _in(chat)).order_by(outbox.c.event, outbox.c.position).limit(1)
+        while channel := self._assistant.registry.channels.get(chat[0]):
+            if not (rows := await self._database.rows(ordered.where(outbox.c.due <= time.time()))):
+                return
+            await self._deliver(channel, rows[0])
+
+    async def _deliver(self, channel: Channel, row: Queued) -> None:
+        if not (event := await self._assistant.log.get(row.event, OWNER)):
+            return None
+        message = Outgoing(event, row.address, await self._assistant.log.files(event.id))
+        may_repeat = time.time() - (row.first_tried or time.time()) < channel.idempotent_seconds
+        if row.state == Delivery.SENDING and not may_repeat:
+            return await self._give_up(row, message, Delivery.UNKNOWN, "Famulus stopped while it was sending")
+        if row.expires and row.expires < time.time():
+            return await self._update(outbox.c.id == row.id, state=Delivery.DROPPED, piece=None)
+        try:
+            piece = await self._begin(channel, row, message)
+        except Rejected as error:
+            return await self._give_up(row, message, Delivery.FAILED, str(error))
+        try:
+            await channel.send(message, piece, f"famulus-{int(event.time * 1000)}-{event.id}-{row.position}")
+        except Rejected as error:
+            await self._give_up(row, message, Delivery.FAILED, str(error))
+        except RetryLater as error:
+            await self._retry(row, message, str(error), error.seconds)
+        except Exception as error:
+            if may_repeat:
+                await self._retry(row, message, describe(error), None)
+            else:
+                await self._give_up(row, message, Delivery.UNKNOWN, describe(error))
+        else:
+            await self._update(outbox.c.id == row.id, state=Delivery.SENT, piece=None, error=None)
+            await asyncio.sleep(channel.pause(row.address))
+
+    async def _begin(self, channel: Channel, row: Queued, message: Outgoing) -> Piece:
+        """Records that the piece is being sent. A message that is still whole becomes its pieces in the same commit."""
+        try:
+            first, *rest = await channel.split(message) if row.piece is None else [row.piece]
+        except Exception as error:
+            raise Rejected(f"it could not be put into the channel's form ({describe(error)})") from error
+
+        def store(connection: Connection) -> None:
+            started = {"state": Delivery.SENDING, "first_tried": row.first_tried or time.time(), "piece": first}
+            connection.execute(outbox.update().where(outbox.c.id == row.id).values(started))
+            same = {"event": row.event, "channel": row.channel, "address": row.address, "due": row.due}
+            for position, piece in enumerate(rest, 1):
+                connection.execute(
+                    outbox.insert().values(**same, position=position, piece=piece, state=Delivery.WAITING)
+                )
+
+        await self._database.write(store)
+        return first
+
+    async def _retry(self, row: Queued, message: Outgoing, reason: str, seconds: float | None) -> None:
+        if row.first_tried and time.time() - row.first_tried > PATIENCE:
+            return await self._give_up(row, message, Delivery.FAILED, reason)
+        wait = min(2**row.attempts, LONGEST_RETRY) if seconds is None else seconds
+        due = time.time() + wait
+        reason = self._assistant.secrets.mask(reason)
+        await self._update(outbox.c.id == row.id, state=Delivery.WAITING, attempts=row.attempts + 1, error=reason)
+        await self._update(UNFINISHED & _in((row.channel, row.address)) & (outbox.c.due < due), due=due)
+        await asyncio.sleep(wait)  # the whole chat waits, and so do messages that come meanwhile
+        self._assistant.bus.publish(Update(TOPIC))
+
+    async def _give_up(self, row: Queued, message: Outgoing, state: Delivery, reason: str) -> None:
+        assistant, event = self._assistant, message.event
+        reason = assistant.secrets.mask(reason).rstrip(".")
+        logger.error("Delivery on %s is %s: %s", row.channel, state, reason)
+        if not event.data.get("about_delivery"):  # a notice about a notice would never end
+            outcome = "was not delivered" if state is Delivery.FAILED else "may not have arrived (outcome unknown)"
+            notice = f"My {row.channel} message to {row.address} {outcome}: {reason}."
+            thread = await assistant.threads.get(event.thread)
+            if thread and thread.private and not event.untrusted:
+                notice += f" It said:\n\n{event.text[:1000]}"
+            elsewhere = await assistant.outbox.owner_thread(avoiding=row.channel)
+            key = f"undelivered:{event.id}"
+            await assistant.outbox.post(elsewhere, notice, key=key, kind=Kind.RECEIPT, about_delivery=True)
+        # After a refusal the rest would make no sense; after a doubt the rest is still wanted.
+        these = UNFINISHED & (outbox.c.event == row.event) if state is Delivery.FAILED else outbox.c.id == row.id
+        await self._update(these, state=state, error=reason, piece=None)
+
+    async def _update(self, where: ColumnElement[bool], **values: Any) -> None:
+        await self._database.execute(outbox.update().where(where).values(values))
+
+
+def _in(chat: Chat) -> ColumnElement[bool]:
+    return (outbox.c.channel == chat[0]) & (outbox.c.address == chat[1])

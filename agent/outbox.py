@@ -1,0 +1,108 @@
+"""Everything that the assistant says joins a thread's history and, in the same commit, the queue for its channel."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any
+
+from sqlalchemy import Connection
+
+from agent import threads
+from agent.bus import Update
+from agent.tables.outbox import outbox
+from agent.threads import Thread
+from memory.events import Event, File, Kind
+from memory.log import find
+
+if TYPE_CHECKING:
+    from agent.assistant import Assistant
+
+TOPIC = "@outbox"
+CHANNEL_ORDER = ("telegram", "email", "imap", "sms")
+
+
+class Delivery(StrEnum):
+    WAITING = "waiting"
+    SENDING = "sending"
+    SENT = "sent"
+    FAILED = "failed"
+    UNKNOWN = "unknown"  # it may have arrived, and sending again could double it
+    DROPPED = "dropped"  # it went stale while it waited
+
+
+def reply_update(event: Event) -> Update:
+    return Update(event.thread, "reply", event.text, {**event.data, "id": event.id, "untrusted": event.untrusted})
+
+
+class Outbox:
+    def __init__(self, assistant: "Assistant") -> None:
+        self._assistant = assistant
+
+    def stage(
+        self,
+        connection: Connection,
+        thread: Thread,
+        event: Event,
+        files: Sequence[File] = (),
+        *,
+        due: float | None = None,
+        expires: float | None = None,
+    ) -> Event:
+        """Within the caller's transaction. The caller passes the result to `announce` once that has committed."""
+        event = self._assistant.log.add(connection, event, files)
+        if thread.channel not in (threads.LOCAL, threads.BACKGROUND):
+            row = {"event": event.id, "channel": thread.channel, "address": thread.address, "expires": expires}
+            connection.execute(outbox.insert(), {**row, "state": Delivery.WAITING, "due": due or time.time()})
+        return event
+
+    def announce(self, event: Event) -> None:
+        self._assistant.bus.publish(reply_update(event))
+        if event.source not in (threads.LOCAL, threads.BACKGROUND):
+            self._assistant.bus.publish(Update(TOPIC))
+
+    async def post(
+        self,
+        thread: Thread,
+        text: str,
+        *,
+        key: str | None = None,
+        untrusted: bool = False,
+        files: Sequence[File] = (),
+        due: float | None = None,
+        expires: float | None = None,
+        kind: Kind = Kind.REPLY,
+        **data: Any,
+    ) -> Event:
+        """Says something outside a turn, once per key. A RECEIPT stays out of prompts and of search."""
+
+        def store(connection: Connection) -> Event | None:
+            if find(connection, key):
+                return None
+            stored = threads.ensure(connection, thread)
+            event = stored.event(kind, text, untrusted=untrusted, key=key, speaker=self.speaker, data=data)
+            return self.stage(connection, stored, event, files, due=due, expires=expires)
+
+        async def commit() -> Event:
+            if event := await self._assistant.database.write(store):
+                self.announce(event)
+                return event
+            earlier = await self._assistant.database.read(lambda connection: find(connection, key))
+            assert earlier
+            return earlier
+
+        return await asyncio.shield(commit())
+
+    async def owner_thread(self, *, avoiding: str = "", proven: bool = False) -> Thread:
+        """Where the owner is best reached: the preferred channel, another that knows them, or the main thread."""
+        channels = self._assistant.registry.channels
+        for name in dict.fromkeys((self._assistant.settings.owner.preferred_channel, *CHANNEL_ORDER, *channels)):
+            channel = channels.get(name)
+            fits = channel and name != avoiding and (channel.proves_owner or not proven)
+            if channel and fits and (thread := await channel.conversation("owner")):
+                return thread
+        return Thread("main")
+
+    @property
+    def speaker(self) -> str:
+        return self._assistant.settings.agent.name

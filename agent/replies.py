@@ -1,0 +1,41 @@
+"""Ends a turn. The reply is the model's words, followed by what code itself has to say."""
+
+from typing import TYPE_CHECKING, Any
+
+from agent.briefing import Briefing, sight_of
+from agent.journal import Journal
+from agent.taint import defuse, given_urls
+from agent.window import Exchange, Window
+from memory.events import Kind
+
+if TYPE_CHECKING:
+    from agent.assistant import Assistant
+
+
+async def finish(
+    assistant: "Assistant", window: Window, journal: Journal, text: str, briefing: Briefing | None = None, **data: Any
+) -> None:
+    """With a briefing, `text` is the model's answer to it. Without, code has ended the turn."""
+    if window.pending[0].kind == Kind.COMMAND:
+        return await journal.answer(window.pending[:1], Kind.RECEIPT, text, **data)
+    if briefing:
+        inputs, sight = window.inputs, briefing.sight
+        data |= briefing.record
+    elif window.steps and data.get("stopped") != "command":  # messages that came since get a turn of their own
+        inputs, sight = window.taken or window.inputs, sight_of(assistant, window)
+    else:
+        inputs, sight = window.inputs, sight_of(assistant, window, *([Exchange(window.fresh)] if window.fresh else []))
+        data["heard"] = [event.id for event in window.fresh]
+
+    results = [result for step in window.steps for result in step.results if result]
+    parts = [text, *(result.data.get("receipt", "") for result in results)]
+    if sight.tainted:
+        given = given_urls(sight.visible)
+        parts = [defuse(part, given) for part in parts]
+    if asked := [result.data["approval"] for result in results if result.data.get("approval")]:
+        question, buttons = await assistant.approvals.ask(window.thread, asked)
+        parts.append(question)
+        data |= {"approvals": asked, "buttons": buttons}
+    files = [file for result in results if result.data.get("files") for file in await assistant.log.files(result.id)]
+    text = "\n\n".join(part for part in parts if part)
+    await journal.answer(inputs, Kind.REPLY, text, untrusted=sight.tainted, files=files, **data)

@@ -1,0 +1,1 @@
+"""This floor's tables, one file to a subject."""

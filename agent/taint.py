@@ -1,0 +1,86 @@
+"""Which untrusted text a prompt holds, and what a reply written under it may carry."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from agent.threads import BACKGROUND, Thread
+from agent.window import Exchange
+from memory.events import Event, Kind
+
+URL = re.compile(r"""(?:\b[a-z][a-z0-9+.-]{1,15}://|\bwww\.)[^\s<>"'`]+""", re.IGNORECASE)
+_BARE_HOST = re.compile(r"""(?<![\w.@/:-])(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}[/?][^\s<>"'`]+""", re.IGNORECASE)
+_TRAILING = ".,;:!?)]}*_"
+
+
+@dataclass(frozen=True, slots=True)
+class Sight:
+    """What the model can read of a window. The rest is stubs, which it can open."""
+
+    visible: list[Event]
+    stubbed: set[int]
+
+    @property
+    def tainted(self) -> bool:
+        return any(event.untrusted for event in self.visible)
+
+    def causes(self) -> list[str]:
+        """For the owner: where the untrusted text came from."""
+        sources = (event for event in self.visible if event.untrusted and event.kind not in (Kind.STEP, Kind.REPLY))
+        named = (event.data.get("label") or event.data.get("tool") or f"a {event.kind}" for event in sources)
+        return list(dict.fromkeys(named)) or (["an earlier reply"] if self.tainted else [])
+
+
+def sight(thread: Thread, exchanges: Sequence[Exchange], quiet_seconds: float) -> Sight:
+    """Untrusted text is set aside once the owner has been silent for a while. A job's starts out so."""
+    stubbed: set[int] = set()
+    if thread.private and thread.channel != BACKGROUND:
+        untrusted: list[int] = []
+        last_word, turn = None, None
+        for exchange in exchanges:
+            words = [event.time for event in exchange.heard if event.kind == Kind.MESSAGE]
+            if words and last_word is not None and words[0] - last_word >= quiet_seconds and exchange.turn != turn:
+                stubbed.update(untrusted)
+                untrusted.clear()
+            last_word, turn = (words[-1] if words else last_word), (exchange.turn if exchange.events else turn)
+            for event in exchange.events:
+                if event.untrusted and event.kind == Kind.REPLY and event.turn is None:
+                    stubbed.add(event.id)
+                elif event.untrusted:
+                    untrusted.append(event.id)
+    return Sight([event for exchange in exchanges for event in exchange.events if event.id not in stubbed], stubbed)
+
+
+def given_urls(seen: Iterable[Event]) -> set[str]:
+    """The links that a person or a source gave word for word. A result that only echoes the model gives none."""
+    given: set[str] = set()
+    written = ""
+    for event in seen:
+        if event.kind == Kind.STEP and event.untrusted:
+            written += "".join(call["arguments"] for call in event.data["calls"]).replace("\\/", "/")
+        elif event.kind not in (Kind.STEP, Kind.REPLY) and not (event.data.get("echo") or event.data.get("failed")):
+            found = {*URL.findall(event.text), *_BARE_HOST.findall(event.text)}
+            forms = {form for url in found for form in (url, url.rstrip(_TRAILING), re.split(r"[)\]]", url)[0])}
+            given |= {url for url in forms if event.kind == Kind.MESSAGE or url.rstrip(_TRAILING) not in written}
+    return given
+
+
+def defuse(text: str, given: Iterable[str] = ()) -> str:
+    """Leaves nothing that a client would load by itself: no image, and no live link but those in `given`."""
+    allowed = set(given)
+
+    def link(match: re.Match[str]) -> str:
+        url = match[0]
+        if url in allowed or url.rstrip(_TRAILING) in allowed:
+            return url
+        return url.replace("://", "[://]").replace(".", "[.]")
+
+    text = re.sub(r"!+(?=\[)", "", text)
+    text = re.sub(
+        r"<(?=/?(?:img|image|picture|source|video|audio|iframe|embed|object|svg|link|style|script|meta)\b)",
+        "‹",
+        text,
+        flags=re.I,
+    )
+    text = re.sub(r"\]\((?!\s*<?(?:https?://|mailto:))", "] (", text)  # a target that hides its scheme in escapes
+    return _BARE_HOST.sub(link, URL.sub(link, text))

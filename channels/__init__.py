@@ -1,0 +1,1 @@
+"""Listeners and senders. Each folder is one channel, built like a pack."""

@@ -1,0 +1,1 @@
+"""The database, the event log and everything derived from it."""

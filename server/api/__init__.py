@@ -1,0 +1,1 @@
+"""The HTTP API. Each file in routes/ adds its `router`."""

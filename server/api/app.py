@@ -1,0 +1,77 @@
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi_offline import FastAPIOffline
+
+from agent.approvals import AlreadyDecided, NoSuchApproval
+from agent.inbox import KeyReused, Stopping, TooLarge
+from agent.pack import Unverified
+from memory.discovery import submodules
+from memory.faults import Fault, StorageFault
+from server.api.guard import OPEN, Guard
+from server.runtime import Runtime
+
+STATUSES = {
+    Unverified: 401,
+    NoSuchApproval: 404,
+    AlreadyDecided: 409,
+    KeyReused: 409,
+    TooLarge: 413,
+    Stopping: 503,
+    StorageFault: 507,
+}
+
+
+def create_app(runtime: Runtime) -> Guard:
+    app: FastAPI = FastAPIOffline(
+        title="Famulus",
+        version="1",
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        swagger_ui_parameters={"validatorUrl": None},
+        strict_content_type=False,  # the token, not the content type, is what keeps other sites out
+    )
+    app.state.runtime = runtime
+    for module in submodules("server.api.routes").values():
+        app.include_router(module.router)
+
+    @app.exception_handler(Fault)
+    async def explain(request: Request, fault: Fault) -> JSONResponse:
+        return JSONResponse({"detail": str(fault)}, status_of(fault))
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(request: Request, error: RequestValidationError) -> JSONResponse:
+        first = error.errors()[0]
+        where = ".".join(str(part) for part in first["loc"][1:] if isinstance(part, str)) or "The body"
+        detail = f"{where}: {first['msg'].removeprefix('Value error, ')}."
+        if first["type"] in ("json_invalid", "model_attributes_type"):
+            detail = "The body should be a JSON object, sent with `Content-Type: application/json`."
+        return JSONResponse({"detail": detail.encode(errors="replace").decode()}, 422)
+
+    @app.exception_handler(Exception)
+    async def unexpected(request: Request, error: Exception) -> JSONResponse:
+        return JSONResponse({"detail": "An internal error; `famulus logs --errors` has it."}, 500)
+
+    generate = app.openapi
+    app.openapi = lambda: _with_security(generate())  # type: ignore[method-assign]
+    return Guard(app, runtime)
+
+
+def status_of(fault: Fault) -> int:
+    return next((status for kind, status in STATUSES.items() if isinstance(fault, kind)), 422)
+
+
+def _with_security(schema: dict[str, Any]) -> dict[str, Any]:
+    components = schema.setdefault("components", {})
+    components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    error = {"type": "object", "properties": {"detail": {"type": "string"}}, "required": ["detail"]}
+    components["schemas"]["HTTPValidationError"] = {"title": "Error", **error}
+    components["schemas"].pop("ValidationError", None)
+    failure = {"description": "What went wrong, and the fix", "content": {"application/json": {"schema": error}}}
+    for path, operations in schema["paths"].items():
+        for operation in operations.values():
+            operation["security"] = [] if OPEN.fullmatch(path.replace("{", "").replace("}", "")) else [{"token": []}]
+            operation["responses"]["default"] = failure
+    return schema

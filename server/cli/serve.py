@@ -1,0 +1,68 @@
+"""The modes that keep running: `all`, `serve`, `cli` and `channels`."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+from argparse import Namespace
+from contextlib import AsyncExitStack
+from importlib import import_module
+
+from server import lock
+from server.cli import process
+from server.config import Config
+from server.http import private_socket, public_socket, serving
+from server.runtime import open_runtime
+
+logger = logging.getLogger(__name__)
+
+
+def run(arguments: Namespace) -> None:
+    config = Config(os.environ)
+    try:
+        process.run(_serve(config, arguments))
+    except lock.HomeInUse:
+        if arguments.command != "cli":
+            raise
+        process.run(_chat(config, arguments.thread, None))
+
+
+async def _serve(config: Config, arguments: Namespace) -> None:
+    mode = arguments.command
+    secrets = process.prepare(config, screen=mode == "serve" or (mode != "cli" and not os.isatty(0)))
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    async with AsyncExitStack() as stack:
+        channels = mode != "cli" and not getattr(arguments, "no_channels", False)
+        runtime = await stack.enter_async_context(open_runtime(config, secrets, channels=channels))
+        if mode in ("all", "serve"):
+            port = runtime.server.port if arguments.port is None else arguments.port
+            listener, address = stack.enter_context(public_socket(arguments.host or runtime.server.host, port))
+            logger.info("Listening on %s; `famulus token` prints the API token.", address)
+        else:
+            listener, address = stack.enter_context(private_socket())
+        await stack.enter_async_context(serving(runtime, listener))
+        lock.publish_address(config.home, address)
+        await runtime.assistant.serve()
+        gc.freeze()  # what was loaded so far lives for ever, and scanning it again would stall turns
+        if mode != "serve":
+            chat = asyncio.create_task(_chat(config, arguments.thread, address))
+            if mode == "cli" or os.isatty(0):  # with no terminal, the end of input is no reason to stop listening
+                chat.add_done_callback(lambda _: stop.set())
+            stack.push_async_callback(_end, chat)
+        await stop.wait()
+
+
+async def _chat(config: Config, thread: str, address: str | None) -> None:
+    terminal = await asyncio.to_thread(import_module, "server.terminal.chat")
+    await terminal.chat(config, thread, address)
+
+
+async def _end(chat: asyncio.Task[None]) -> None:
+    if chat.done():
+        chat.result()
+    else:
+        chat.cancel()
+        await asyncio.wait([chat])

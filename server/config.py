@@ -1,0 +1,167 @@
+"""Settings: the shipped config.yaml, under the home's, under the variables."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from agent.home import read_text
+from agent.yamlfile import line_of, parse_yaml
+from memory.faults import Fault
+from memory.secrets import MASK
+from server import variables
+
+S = TypeVar("S", bound=BaseModel)
+Key = tuple[str, ...]
+
+_HERE = Path(__file__).parent
+SHIPPED = next(path for path in (_HERE / "config.yaml", _HERE.parent / "config.yaml") if path.exists())
+_VARIABLE = re.compile(r"\$\{([\w|]+)(?::-?(.*?))?\}")
+_INHERITED = re.compile(
+    r"PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LC_\w+|TMPDIR|DISPLAY|WAYLAND_DISPLAY|XDG_\w+|HF_(HOME|ENDPOINT|HUB_\w+)"
+    r"|SSL_CERT_\w+|(REQUESTS|CURL)_CA_BUNDLE|(?i:(https?|all|no)_proxy)"
+)
+_OPEN_ENDED = {("models", "providers")}  # besides any section that is shipped empty
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    value: Any
+    origin: str  # where it was set, in words for an error
+    names: tuple[str, ...] = ()  # the variables that set it
+
+
+class Config:
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self.environment = dict(environment)
+        self.home = variables.home_of(environment)
+        self.variables = variables.gather(environment, self.home)
+        self.settings: dict[Key, Setting] = {}
+        shipped = parse_yaml(read_text(SHIPPED), str(SHIPPED))
+        for extra in sorted(SHIPPED.parent.glob("config.d/*.yaml")):
+            _merge(shipped, parse_yaml(read_text(extra), str(extra)))
+        own = self._own_settings(shipped)
+        for key, template in _leaves(shipped):
+            match = _VARIABLE.fullmatch(template) if isinstance(template, str) else None
+            names = tuple(match[1].split("|")) if match else ()
+            if name := next((name for name in names if name in self.variables), None):
+                self.settings[key] = Setting(self.variables[name][0], f"{name} in {self.variables[name][1]}", names)
+            elif key in own:
+                self.settings[key] = Setting(own[key].value, own[key].origin, names)
+            else:
+                self.settings[key] = Setting(self._filled(template), f"the default of {'.'.join(key)}", names)
+        self.settings |= {key: setting for key, setting in own.items() if key not in self.settings}
+
+    def tree(self, *path: str) -> dict[str, Any]:
+        root: dict[str, Any] = {}
+        for key, setting in self.settings.items():
+            if key[: len(path)] == path and len(key) > len(path):
+                node = root
+                for name in key[len(path) : -1]:
+                    node = node.setdefault(name, {})
+                node[key[-1]] = {} if setting.value == {} else setting.value
+        return root
+
+    def section(self, model: type[S], *path: str, **given: Any) -> S:
+        """Validates a part of the settings. A fault names the value, where it was set, and what is wanted."""
+        try:
+            return model.model_validate(self.tree(*path) | given)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            key = (*path, *map(str, fault["loc"]))
+            key = next((key[:end] for end in range(len(key), 0, -1) if key[:end] in self.settings), key)
+            setting = self.settings.get(key, Setting("", ".".join(key)))
+            shown = "" if is_secret(key, setting) else f" ({setting.value!r})"
+            wanted = (
+                fault["msg"].removeprefix("Value error, ").replace("Input should", "it should").split(", unable")[0]
+            )
+            raise Fault(f"{setting.origin} is wrong{shown}: {wanted}.") from None
+
+    def secrets(self) -> set[str]:
+        named = {value for name, (value, _) in self.variables.items() if variables.SECRET_NAME.search(name)}
+        values = named | {str(setting.value) for key, setting in self.settings.items() if is_secret(key, setting)}
+        # A bot token's second half, or a URL's password, is a secret by itself.
+        inner = (re.search(r"^\d+:(.+)|://[^/:]*:([^@/]+)@", value) for value in values)
+        return values | {match[1] or match[2] for match in inner if match}
+
+    def listing(self, search: str = "", *, everything: bool = True) -> str:
+        """A line for each setting, or only for those that were changed, with secrets masked."""
+        lines = []
+        for key, setting in self.settings.items():
+            secret = setting.value and is_secret(key, setting)
+            shown = MASK if secret else re.sub(r"(://[^/:]*:)[^@/]+@", rf"\1{MASK}@", str(setting.value))
+            line = f"{'.'.join(key)}{f' ({setting.names[0]})' if setting.names else ''}: {shown}".rstrip()
+            if search.lower() in line.lower() and (everything or not setting.origin.startswith("the default")):
+                lines.append(line)
+        return "\n".join(lines)
+
+    def child_environment(self) -> dict[str, str]:
+        return {name: value for name, value in self.environment.items() if _INHERITED.fullmatch(name)}
+
+    def _filled(self, value: Any) -> Any:
+        def fill(match: re.Match[str]) -> str:
+            given = (self.variables[name][0] for name in match[1].split("|") if name in self.variables)
+            return next(given, match[2] or "")
+
+        if isinstance(value, list):
+            return [self._filled(item) for item in value]
+        return _VARIABLE.sub(fill, value) if isinstance(value, str) else value
+
+    def _own_settings(self, shipped: dict[str, Any]) -> dict[Key, Setting]:
+        path = self.home / "config.yaml"
+        text = read_text(path) if path.exists() else ""
+        own = {}
+        for key, value in _leaves(parse_yaml(text, str(path))):
+            if value in ("", "~", "null", {}):
+                continue
+            where = f"{path}, line {line_of(text, key)}"
+            if problem := _misplaced(key, shipped):
+                raise Fault(f"{path}, line {line_of(text, key[: problem[0]])}: {problem[1]}")
+            if (filled := self._filled(value)) != "":
+                own[key] = Setting(filled, f"{'.'.join(key)} in {where}")
+        return own
+
+
+def is_secret(key: Key, setting: Setting) -> bool:
+    return any(variables.SECRET_NAME.search(name) for name in (key[-1], *setting.names))
+
+
+def _leaves(tree: Mapping[str, Any], path: Key = ()) -> Iterator[tuple[Key, Any]]:
+    for name, value in tree.items():
+        if isinstance(value, dict) and value:
+            yield from _leaves(value, (*path, name))
+        else:
+            yield (*path, name), value
+
+
+def _merge(tree: dict[str, Any], extra: Mapping[str, Any]) -> None:
+    for name, value in extra.items():
+        if isinstance(value, dict) and isinstance(tree.get(name), dict):
+            _merge(tree[name], value)
+        else:
+            tree[name] = value
+
+
+def _misplaced(key: Key, shipped: dict[str, Any]) -> tuple[int, str] | None:
+    """How deep the key goes wrong, and how to fix it."""
+    if len(key) == 3 and key[0] in ("channels", "packs") and key[2] == "enabled":
+        return None
+    node: Any = shipped
+    for depth, name in enumerate(key):
+        if node == {} or key[:depth] in _OPEN_ENDED:
+            return None
+        if not isinstance(node, dict):
+            return depth, f"{'.'.join(key[:depth])} takes one value, not a section."
+        if name not in node:
+            near = [".".join((*key[:depth], close)) for close in get_close_matches(name.lower(), node, 1)]
+            moved = [".".join(known) for known, _ in _leaves(shipped) if known[-1] == key[-1]]
+            fix = f"did you mean {(near or moved)[0]}?" if near or moved else "remove it (`famulus config` lists all)."
+            return depth + 1, f"there is no setting {'.'.join(key[: depth + 1])}; {fix}"
+        node = node[name]
+    if isinstance(node, dict):
+        return len(key), f"{'.'.join(key)} is a section; set one of its lines, such as {next(iter(node), 'name')}."
+    return None

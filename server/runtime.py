@@ -1,0 +1,110 @@
+"""Puts an assistant together from a home and its settings."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from agent.assistant import Assistant
+from agent.home import Home
+from agent.pack import Pack
+from memory.discovery import submodules
+from memory.secrets import Secrets
+from memory.section import Section
+from memory.sqlite import open_sqlite
+from server import lock, settings_pack
+from server.config import Config
+from server.settings import agent_settings, server_settings
+from server.token import api_token
+
+DATABASE = "famulus.db"
+PACKAGES = {"packs": "tools.packs", "channels": "channels"}  # by their section in config.yaml
+
+
+class Switch(Section):
+    enabled: bool
+
+
+class Runtime:
+    """An open assistant, with the settings that it was built from."""
+
+    def __init__(self, config: Config, assistant: Assistant, *, channels: bool) -> None:
+        self.config = config
+        self.server = server_settings(config)
+        self.assistant = assistant
+        self._sections = ("packs", "channels") if channels else ("packs",)
+        self._built: dict[str, Any] = {}  # each mounted pack's settings
+        self._applying = asyncio.Lock()
+
+    @property
+    def token(self) -> str:
+        token = api_token(self.server, self.assistant.home)
+        if token != self._built.get("@token"):
+            self._built["@token"] = token
+            self.assistant.secrets.learn([token])
+        return token
+
+    def check(self, config: Config) -> dict[str, tuple[ModuleType, tuple[Section, ...] | None]]:
+        """Raises a Fault for the first wrong setting. Returns each pack's module and settings; None if it is off."""
+        server_settings(config)
+        agent_settings(config)
+        wanted: dict[str, tuple[ModuleType, tuple[Section, ...] | None]] = {}
+        for section in self._sections:
+            for name, module in submodules(PACKAGES[section]).items():
+                if not hasattr(module, "build"):
+                    continue
+                switched = (section, name, "enabled") in config.settings
+                if switched and not config.section(Switch, section, name).enabled:
+                    wanted[name] = module, None
+                else:
+                    model = getattr(module, "Settings", None)
+                    wanted[name] = module, ((config.section(model, section, name),) if model else ())
+        return wanted
+
+    async def apply(self, config: Config) -> None:
+        """Takes up new settings with no restart. Only the packs whose settings changed are built again."""
+        async with self._applying:
+            wanted, assistant = self.check(config), self.assistant
+            assistant.secrets.learn(config.secrets())
+            self.config, self.server, assistant.settings = config, server_settings(config), agent_settings(config)
+            for name, (module, settings) in wanted.items():
+                if name not in self._built or self._built[name] != settings:
+                    pack: Pack | None = None if settings is None else module.build(assistant, *settings)
+                    await assistant.mount(name, pack)
+                    self._built[name] = settings
+
+
+@asynccontextmanager
+async def open_runtime(
+    config: Config, secrets: Secrets | None = None, *, channels: bool = True
+) -> AsyncIterator[Runtime]:
+    """Takes the home's lock and opens everything. Nothing listens or recovers until `assistant.serve()`."""
+    settings, secrets = agent_settings(config), secrets or Secrets()
+    with lock.hold(config.home):
+        submodules("agent.tables")
+        assistant = Assistant(settings, await open_sqlite(config.home / DATABASE), Home(config.home), secrets)
+        try:
+            runtime = Runtime(config, assistant, channels=channels)
+            await runtime.apply(config)
+            await assistant.mount("settings", settings_pack.build(runtime))
+            secrets.learn([runtime.token])
+            yield runtime
+        finally:
+            await assistant.stop(assistant.settings.limits.stop_seconds)
+            await assistant.close()
+
+
+@asynccontextmanager
+async def open_assistant(
+    home: str | Path | None = None, *, variables: Mapping[str, str] | None = None, channels: bool = False
+) -> AsyncIterator[Assistant]:
+    """The Python API. `variables` stands in for the environment; `channels` starts Telegram, email and SMS too."""
+    environment = dict(os.environ if variables is None else variables)
+    if home:
+        environment["FAMULUS_HOME"] = str(home)
+    async with open_runtime(Config(environment), channels=channels) as runtime:
+        await runtime.assistant.serve()
+        yield runtime.assistant

@@ -1,0 +1,68 @@
+"""Where variables come from: the environment, then the .env files, with secrets in the keyring where there is one."""
+
+import io
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from dotenv.parser import parse_stream
+
+from agent.home import read_text
+from memory.faults import Fault
+
+ENVIRONMENT = "the environment"
+IN_KEYRING = "<in the system keyring>"  # stands in a .env file, so that the slow keyring is asked only when needed
+SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|WEBHOOK_URL|DATABASE_URL)$", re.IGNORECASE)
+
+
+def home_of(environment: Mapping[str, str]) -> Path:
+    named = environment.get("FAMULUS_HOME") or read_env_file(project_env_file(environment)).get("FAMULUS_HOME")
+    return Path(named or "~/.famulus").expanduser().absolute()
+
+
+def project_env_file(environment: Mapping[str, str]) -> Path:
+    return Path(environment.get("FAMULUS_ENV_FILE") or Path(__file__).parents[1] / ".env")
+
+
+def read_env_file(path: Path) -> dict[str, str]:
+    if not path.is_file():
+        return {}
+    values = {}
+    for binding in parse_stream(io.StringIO(read_text(path))):
+        if binding.error or (binding.key and binding.value is None):
+            line = binding.original.line + re.match(r"\s*", binding.original.string)[0].count("\n")  # type: ignore[index]
+            raise Fault(f"{path}, line {line} should look like NAME=value; check its quotes and its equals sign.")
+        if binding.key and binding.value:
+            values[binding.key.upper()] = binding.value
+    return values
+
+
+def gather(environment: Mapping[str, str], home: Path) -> dict[str, tuple[str, str]]:
+    """Each variable's value, and where it was set. An empty value counts as unset."""
+    found: dict[str, tuple[str, str]] = {}
+    for path in (project_env_file(environment), home / ".env"):
+        for name, value in read_env_file(path).items():
+            found[name] = (_from_keyring(home, name) if value == IN_KEYRING else value.strip()), str(path)
+    return found | {name: (_unquoted(value), ENVIRONMENT) for name, value in environment.items() if value.strip()}
+
+
+def _unquoted(value: str) -> str:
+    """`docker run --env-file` and Windows leave a value's quotes on it."""
+    value = value.strip()
+    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" else value
+
+
+def keyring_service(home: Path) -> str:
+    return f"famulus:{home}"
+
+
+def _from_keyring(home: Path, name: str) -> str:
+    import keyring.errors  # noqa: PLC0415
+
+    try:
+        value = keyring.get_password(keyring_service(home), name)
+    except keyring.errors.KeyringError:
+        value = None
+    if not value:
+        raise Fault(f"The system keyring did not give {name}; unlock it, or put the value in {home / '.env'}.")
+    return value

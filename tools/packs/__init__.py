@@ -1,0 +1,1 @@
+"""Each folder is one pack. Its `build(assistant)`, or `build(assistant, settings)`, returns a `Pack`."""
