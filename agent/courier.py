@@ -51,12 +51,13 @@ class Courier:
             if not (rows := await self._database.rows(ordered.where(outbox.c.due <= time.time()))):
                 return
             await self._deliver(channel, rows[0])
+            self._assistant.bus.publish(Update(TOPIC))  # the chat's next piece may be due at another time
 
     async def _deliver(self, channel: Channel, row: Queued) -> None:
         if not (event := await self._assistant.log.get(row.event, OWNER)):
             return None
         message = Outgoing(event, row.address, await self._assistant.log.files(event.id))
-        may_repeat = time.time() - (row.first_tried or time.time()) < channel.idempotent_seconds
+        may_repeat = (time.time() - row.first_tried if row.first_tried else 0) < channel.idempotent_seconds
         if row.state == Delivery.SENDING and not may_repeat:
             return await self._give_up(row, message, Delivery.UNKNOWN, "Famulus stopped while it was sending")
         if row.expires and row.expires < time.time():
@@ -108,7 +109,6 @@ class Courier:
         await self._update(outbox.c.id == row.id, state=Delivery.WAITING, attempts=row.attempts + 1, error=reason)
         await self._update(UNFINISHED & _in((row.channel, row.address)) & (outbox.c.due < due), due=due)
         await asyncio.sleep(wait)  # the whole chat waits, and so do messages that come meanwhile
-        self._assistant.bus.publish(Update(TOPIC))
 
     async def _give_up(self, row: Queued, message: Outgoing, state: Delivery, reason: str) -> None:
         assistant, event = self._assistant, message.event

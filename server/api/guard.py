@@ -3,7 +3,7 @@
 import hmac
 import re
 
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -12,6 +12,7 @@ from server.runtime import Runtime
 
 # Webhooks check their provider's proof, and /pair its code.
 OPEN = re.compile(r"/(health|pair|docs|openapi\.json|static-offline-docs/.+|webhooks/\w+)")
+FORM = "application/x-www-form-urlencoded"
 BODY_BYTES = 6_100_000  # a 1 MB message with every character escaped in JSON
 
 
@@ -28,6 +29,8 @@ class Guard:
         if not owner and not OPEN.fullmatch(scope["path"]):
             detail = "Send the API token as `Authorization: Bearer TOKEN`; `famulus token` prints it."
             return await JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})(scope, receive, send)
+        if owner and headers.get("content-type") == FORM:  # curl's word for whatever follows -d
+            MutableHeaders(scope=scope)["content-type"] = "application/json"
         declared, received = int(headers.get("content-length", 0)), 0
 
         async def bounded() -> Message:

@@ -1,0 +1,73 @@
+import asyncio
+import time
+
+from sqlalchemy import select
+
+from agent.channel import Rejected, RetryLater
+from agent.tables.outbox import outbox
+from tests.kit.channel import Pipe
+from tests.kit.standin import eventually
+
+
+async def states(app):
+    await app.assistant.settle()
+    return [state for (state,) in await app.assistant.database.rows(select(outbox.c.state).order_by(outbox.c.id))]
+
+
+async def test_a_rate_limit_resumes_at_the_same_piece_and_keeps_the_order(app, model):
+    pipe = await Pipe().mount((await app.start()).assistant)
+    pipe.faults = [None, RetryLater("slow down", 0.2)]
+    model.script("one\n\ntwo\n\nthree", "four")
+    await pipe.say("first")
+    await pipe.say("second")
+    await eventually(lambda: len(pipe.sent) == 4)
+    assert pipe.to() == ["one", "two", "three", "four"]
+
+
+async def test_a_doubtful_send_is_not_repeated_and_the_owner_is_told_elsewhere(app):
+    await app.start()
+    pipe, other = await Pipe().mount(app.assistant), await Pipe("other").mount(app.assistant)
+    pipe.faults = [TimeoutError()]
+    await pipe.say("hello")
+    await eventually(other.to)
+    assert "outcome unknown" in other.to()[0] and len(pipe.keys) == 1
+
+
+async def test_a_doubtful_send_with_a_key_is_repeated_under_that_key(app):
+    pipe = await Pipe(idempotent_seconds=3600).mount((await app.start()).assistant)
+    pipe.faults = [ConnectionResetError()]
+    await pipe.say("hello")
+    await eventually(pipe.to)
+    assert len(pipe.keys) == 2 and len(set(pipe.keys)) == 1
+
+
+async def test_a_crash_in_mid_send_doubles_nothing_and_loses_no_later_piece(app, model):
+    pipe = await Pipe().mount((await app.start()).assistant)
+    pipe.faults = [None, asyncio.Event().wait]
+    model.script("one\n\ntwo\n\nthree")
+    await pipe.say("hello")
+    await eventually(lambda: len(pipe.keys) == 2)
+    await pipe.mount((await app.restart()).assistant)
+    await eventually(lambda: pipe.to() == ["one", "three"])
+    assert await states(app) == ["sent", "unknown", "sent"]
+    assert "outcome unknown" in (await app.replies())[0]
+
+
+async def test_a_refusal_ends_the_message_and_is_reported_once(app, model):
+    pipe = await Pipe().mount((await app.start()).assistant)
+    pipe.faults = [Rejected("blocked")]
+    model.script("one\n\ntwo")
+    await pipe.say("hello")
+    assert "was not delivered: blocked" in (await app.replies(at_least=1))[0]
+    assert await states(app) == ["failed", "failed"]
+
+
+async def test_a_held_message_blocks_nothing_and_a_stale_one_is_dropped(app):
+    pipe = await Pipe().mount((await app.start()).assistant)
+    post, soon = app.assistant.outbox.post, time.time() + 1
+    await post(pipe.thread(), "held", due=soon)
+    await post(pipe.thread(), "stale", due=soon, expires=soon - 0.1)
+    for _ in range(2):
+        await post(pipe.thread(), "now", key="once")
+    await eventually(lambda: "held" in pipe.to())
+    assert pipe.to() == ["now", "held"] and await states(app) == ["sent", "dropped", "sent"]
