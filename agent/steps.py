@@ -23,7 +23,8 @@ def unwrap(call: dict[str, Any]) -> tuple[str, Any]:
     """The tool that is meant, and its arguments. They stay a string if they are not JSON."""
     name, arguments = call["name"], _parsed(call["arguments"])
     if name == CALL_TOOL and isinstance(arguments, dict) and isinstance(arguments.get("name"), str):
-        return arguments["name"], _parsed(arguments.get("arguments") or {})
+        name = arguments.pop("name")
+        return name, _parsed(arguments.get("arguments", arguments) or {})  # models often leave out the inner level
     return name, arguments
 
 

@@ -69,7 +69,8 @@ class Models:
                 refusal = fault
             except ModelFault as fault:
                 faults.append(self._assistant.secrets.mask(f"{target}: {fault}"))
-                logger.warning("%s", faults[-1])
+                if target.transport != "local":  # which has said so once
+                    logger.warning("%s", faults[-1])
         raise refusal or ModelFault(f"No model could answer: {'; '.join(faults)}.")
 
     async def close(self) -> None:

@@ -1,55 +1,96 @@
-"""Small models' own chat templates ignore tools, so tools, calls and results travel as text in the form they know."""
+"""Leads a small model through a turn. Left free it botches calls, so it picks a tool, then fills it in, then talks."""
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from agent.prompts import prompt
 
-OPEN, CLOSE = "<tool_call>", "</tool_call>"
+Turns = Sequence[tuple[str, str]]
+Generate = Callable[[list[dict[str, str]], tuple[str, str] | None], Iterator[str]]  # takes a grammar's type and text
+
+# It loses its way among tools that only lead to other tools, and copies any markup that it is shown.
+HIDDEN_TOOLS = ("load_tools", "call_tool", "read_stored")
+HIDDEN_TEXT = re.compile(r"^(Packs for load_tools:|A message may start with|Act with tools).*$", re.MULTILINE)
+STAMP = re.compile(r"\A\[(.*)\]\n")
+MEMORY_LABEL = re.compile(r"^- \S+ .*? via \S+(?: \(part of #\d+\))?: ", re.MULTILINE)
+QUESTION = re.compile(r"(?!.*\b(can|could|would|will) you\b).*\?\s*", re.IGNORECASE | re.DOTALL)
+CHOICES = [
+    ("Good morning!", "none"),
+    ("Remember that the sample word is lantern.", "remember"),
+    ("Tell me a joke.", "none"),
+    ("Look up what I said about the sample word.", "recall"),
+    ("Thanks, that helps.", "none"),
+]
 
 
-def plain_messages(messages: Sequence[Mapping[str, Any]], tools: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
-    plain: list[dict[str, str]] = []
+def answer(body: Mapping[str, Any], generate: Generate) -> Iterator[dict[str, Any]]:
+    """Yields OpenAI's deltas: one tool call for a new message that asks for one, else text."""
+    newest = body["messages"][-1]
+    tools = {tool["function"]["name"]: tool["function"] for tool in body.get("tools", ())}
+    tools = {name: tool for name, tool in tools.items() if name not in HIDDEN_TOOLS}
+    words = _parts(newest)[1][:2000]
+    # Recall has already brought what a question needs.
+    if tools and newest["role"] == "user" and not QUESTION.fullmatch(words):
+        if chosen := tools.get(_choose(words, tools, generate)):
+            function = {"name": chosen["name"], "arguments": _fill_in(words, chosen, generate)}
+            yield {"tool_calls": [{"index": 0, "function": function}]}
+            return
+    for text in generate(_merged(_conversation(body["messages"])), None):
+        yield {"content": text}
+
+
+def _choose(words: str, tools: Mapping[str, Any], generate: Generate) -> str:
+    listed = "\n".join(f"{name}: {tool['description'].partition('. ')[0]}" for name, tool in tools.items())
+    examples = [
+        turn for said, name in CHOICES if name in (*tools, "none") for turn in (("user", said), ("assistant", name))
+    ]
+    turns = [("system", prompt("local_choice").format(tools=listed)), *examples, ("user", words)]
+    named = [name for name in tools if name.replace("_", " ") in words.lower()]
+    return "".join(generate(_merged(turns), ("regex", "|".join([*(named or tools), "none"]))))
+
+
+def _fill_in(words: str, tool: Mapping[str, Any], generate: Generate) -> str:
+    parameters = tool["parameters"]
+    wanted = [*parameters.get("required", ()), *(name for name in ("message",) if name in parameters["properties"])]
+    properties = {name: parameters["properties"][name] for name in wanted}
+    schema = {**parameters, "properties": properties, "required": list(properties), "additionalProperties": False}
+    turns = [("system", prompt("local_arguments").format(**tool)), ("user", words)]
+    return "".join(generate(_merged(turns), ("json_schema", json.dumps(schema))))
+
+
+def _conversation(messages: Sequence[Mapping[str, Any]]) -> Turns:
+    turns = []
     for message in messages:
-        role, content = message["role"], message.get("content") or ""
-        text = content if isinstance(content, str) else "\n".join(part.get("text", "[a picture]") for part in content)
-        if role == "system" and tools:
-            listed = "\n".join(json.dumps(tool["function"], ensure_ascii=False) for tool in tools)
-            text += "\n\n" + prompt("local_tools").replace("{tools}", listed)
-        for call in message.get("tool_calls", ()):
-            function = call["function"]
-            text += f'{OPEN}\n{{"name": "{function["name"]}", "arguments": {function["arguments"]}}}\n{CLOSE}'
-        if role == "tool":
-            role, text = "user", f"<tool_response>\n{text}\n</tool_response>"
-        if plain and plain[-1]["role"] == role:
-            plain[-1]["content"] += f"\n{text}"
-        else:
-            plain.append({"role": role, "content": text})
-    return plain
+        role, text = message["role"], _text(message)
+        if role == "system":
+            text = re.sub(r"\n{3,}", "\n\n", HIDDEN_TEXT.sub("", text)).strip()
+        elif role == "tool":
+            role, text = "user", f"\n(You have acted on this. The outcome: {text})\nNow answer me in one sentence."
+        elif role == "user":
+            memories, text = _parts(message)
+            if memories:  # it answers from what it was told in the chat, and refuses "personal data" from elsewhere
+                turns += [(role, MEMORY_LABEL.sub("", memories)), ("assistant", "Noted.")]
+        if text:
+            turns.append((role, text))
+    return turns
 
 
-def deltas(pieces: Iterable[str]) -> Iterator[dict[str, Any]]:
-    """Streams text until a call opens, and gives the calls at the end."""
-    text, shown = "", 0
-    for piece in pieces:
-        text += piece
-        spoken = text.partition(OPEN)[0]
-        if OPEN.startswith(tail := spoken[spoken.rfind("<") :]) and OPEN not in text:
-            spoken = spoken.removesuffix(tail)  # it may be the start of the tag
-        yield {"content": spoken[shown:]}
-        shown = max(shown, len(spoken))
-    calls = [call for block in text.split(OPEN)[1:] for call in _calls(block.partition(CLOSE)[0])]
-    listed = [{"index": index, "function": call} for index, call in enumerate(calls)]
-    yield {"content": text.partition(OPEN)[0][shown:], "tool_calls": listed}
+def _parts(message: Mapping[str, Any]) -> tuple[str, str]:
+    """A user message's recalled memories, and its words."""
+    memories, _, words = STAMP.sub("", _text(message)).rpartition("\n</memories>\n")
+    return memories.rpartition("<memories>\n")[2], words
 
 
-def _calls(block: str) -> list[dict[str, Any]]:
-    try:
-        parsed = json.loads(block)
-        calls = parsed if isinstance(parsed, list) else [parsed]
-        return [{"name": str(call["name"]), "arguments": call.get("arguments") or "{}"} for call in calls]
-    except (ValueError, LookupError, TypeError):  # the executor tells the model what was wrong
-        name = re.search(r'"name":\s*"(\w+)"', block)
-        return [{"name": name[1] if name else "unnamed", "arguments": "unreadable"}]
+def _text(message: Mapping[str, Any]) -> str:
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "\n".join(part.get("text", "[a picture]") for part in content)
+
+
+def _merged(turns: Turns) -> list[dict[str, str]]:
+    return [
+        {"role": role, "content": "\n".join(text for _, text in same)} for role, same in groupby(turns, itemgetter(0))
+    ]

@@ -14,12 +14,13 @@ from huggingface_hub import HfApi, snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 from huggingface_hub.utils.tqdm import tqdm
 
-from agent.models.local_format import deltas, plain_messages
+from agent.models.local_format import answer
 from memory.faults import Fault
 
 FILES = ["*.json", "*.safetensors", "*.jinja"]
-MEMORY_PER_BYTE = 1.5  # at the peak of loading, for each byte of weights
+MEMORY_PER_BYTE = 1.6  # at the peak of loading, for each byte of weights
 GB = 1e9
+SHORTEST_ANSWER, LONGEST_ANSWER, TOKENS_AROUND_A_MESSAGE = 300, 1024, 6
 
 
 def check_room(name: str, size: int) -> None:
@@ -78,39 +79,42 @@ class Worker:
         context = json.loads(Path(folder, "config.json").read_text())["max_position_embeddings"]
         self.say(progress=f"Loading {self._name}; this takes up to a minute.")
         which: Any = mistralrs.Which.Plain(model_id=folder)
-        runner = mistralrs.Runner(which=which, in_situ_quant="Q4K", max_seqs=1, prefix_cache_n=2, token_source="none")
+        runner = mistralrs.Runner(which=which, in_situ_quant="Q4K", max_seqs=1, prefix_cache_n=3, token_source="none")
         self.say(ready=True)
         while True:
-            body = requests.get()
-            messages = plain_messages(body["messages"], body.get("tools", ()))
-            room = context - len(runner.tokenize_text("\n".join(m["content"] for m in messages), False, False))
-            if room < 300 + 6 * len(messages):
-                self.say(overflow=True)
-                continue
-            request = mistralrs.ChatCompletionRequest(
+            self._answer(runner, context, requests.get(), requests)
+
+    def _answer(self, runner: Any, context: int, body: dict[str, Any], later: "queue.Queue[dict[str, Any]]") -> None:
+        usage = {"prompt_tokens": 0, "completion_tokens": 0}
+
+        def generate(messages: list[dict[str, str]], grammar: tuple[str, str] | None) -> Iterator[str]:
+            text = "\n".join(message["content"] for message in messages)
+            room = context - len(runner.tokenize_text(text, False, False)) - TOKENS_AROUND_A_MESSAGE * len(messages)
+            if room < SHORTEST_ANSWER:
+                raise OverflowError
+            request = sys.modules["mistralrs"].ChatCompletionRequest(
                 model="default",
                 messages=messages,
-                max_tokens=min(body["max_tokens"], room - 6 * len(messages), 1024),
+                max_tokens=min(body["max_tokens"], room, LONGEST_ANSWER),
                 temperature=0.1,
                 stream=True,
                 enable_thinking=False,
+                **dict(zip(("grammar_type", "grammar"), grammar or (), strict=False)),
             )
-            self._answer(runner.send_chat_completion_request(request), requests)
-
-    def _answer(self, stream: Any, requests: "queue.Queue[dict[str, Any]]") -> None:
-        end: dict[str, Any] = {"choices": [{"finish_reason": "stop"}]}
-
-        def pieces() -> Iterator[str]:
-            for chunk in stream:
-                if not requests.empty():  # the asker has given up on this one
+            for chunk in runner.send_chat_completion_request(request):
+                if not later.empty():  # the asker has given up on this one
                     return
-                if usage := chunk.usage:
-                    end["usage"] = {"prompt_tokens": usage.prompt_tokens, "completion_tokens": usage.completion_tokens}
+                for name in usage if chunk.usage else ():
+                    usage[name] += getattr(chunk.usage, name)
                 yield chunk.choices[0].delta.content or ""
 
-        for delta in deltas(pieces()):
-            self.say(choices=[{"delta": delta}])
-        self.say(**end, done=True)
+        try:
+            for delta in answer(body, generate):
+                self.say(choices=[{"delta": delta}])
+        except OverflowError:
+            self.say(overflow=True)
+        else:
+            self.say(usage=usage, done=True)
 
 
 def main() -> None:
@@ -127,7 +131,8 @@ def main() -> None:
     try:
         worker.serve(requests)
     except Exception as error:
-        cause = f"it could not be downloaded or run ({type(error).__name__}: {str(error).splitlines()[0][:150]})"
+        said = str(error).strip().partition("\n")[0][:150].rstrip(".")
+        cause = f"it could not be downloaded or run ({type(error).__name__}: {said})"
         worker.say(fault=str(error) if isinstance(error, Fault) else cause)
         os._exit(1)
 

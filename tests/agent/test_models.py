@@ -1,5 +1,6 @@
 import json
 import time
+from itertools import pairwise
 
 import pytest
 from aiohttp import web
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from agent.models.catalog import chain
 from agent.models.completion import Completion
-from agent.models.local_format import deltas, plain_messages
+from agent.models.local_format import answer
 from agent.models.local_worker import check_room
 from agent.models.prices import CAUTIOUS, price_of
 from memory.faults import Fault
@@ -236,33 +237,32 @@ async def test_a_chatgpt_subscription_uses_the_stored_login(process):
 
 
 def test_a_local_model_that_does_not_fit_is_refused():
-    with pytest.raises(Fault, match=r"needs 1500000\.0 GB of memory and .* is free"):
+    with pytest.raises(Fault, match=r"needs 1600000\.0 GB of memory and .* is free"):
         check_room("huge", 10**15)
 
 
-@given(
-    st.lists(st.integers(0, 90), max_size=8),
-    st.sampled_from(['{"name": "f", "arguments": {"a": 1}}', '[{"name":"f","arguments":{"a":1}}]']),
-)
-def test_a_local_tool_call_is_read_however_it_is_split(cuts, call):
-    text, completion = f"1 < 2 <tool_call>\n{call}\n</tool_call>", Completion()
-    edges = [0, *sorted(cuts), len(text) + 90]
-    pieces = [text[start:end] for start, end in zip(edges, edges[1:], strict=False)]  # noqa: RUF007
-    shown = "".join(completion.take({"choices": [{"delta": delta}]}) for delta in deltas(pieces))
-    assert shown == "1 < 2 "
-    assert [(each["name"], each["arguments"]) for each in completion.calls] == [("f", '{"a":1}')]
+@given(st.lists(st.integers(0, 40), max_size=8))
+def test_reasoning_stays_hidden_however_the_stream_is_split(cuts):
+    text, completion = " <think>a secret</think>\n1 < 2", Completion()
+    pieces = [text[start:end] for start, end in pairwise([0, *sorted(cuts), 40])]
+    assert "".join(completion.take({"choices": [{"delta": {"content": piece}}]}) for piece in pieces) == "1 < 2"
 
 
-def test_a_local_model_gets_tools_and_results_as_text():
-    call = {"function": {"name": "f", "arguments": "{}"}}
-    history = [
-        {"role": "system", "content": "s"},
-        {"role": "assistant", "tool_calls": [call]},
-        {"role": "tool", "content": "r"},
-    ]
-    system, step, result = plain_messages(history, [{"function": {"name": "f"}}])
-    assert '{"name": "f"}' in system["content"] and step["content"].startswith("<tool_call>")
-    assert result == {"role": "user", "content": "<tool_response>\nr\n</tool_response>"}
+async def test_a_small_model_is_led_to_a_valid_call_and_answers_questions_from_memory(app, model):
+    await (await app.start()).say("Remember that the gate is green", "one")
+    await app.say("Which colour is the gate?", "two")
+    asked = []
+
+    def generate(messages, grammar):
+        asked.append((messages, grammar))
+        return {"regex": ["remember"], "json_schema": ['{"text": "green"}']}[grammar[0]] if grammar else ["Green."]
+
+    (delta,) = answer(model.requests[0], generate)
+    assert delta["tool_calls"][0]["function"] == {"name": "remember", "arguments": '{"text": "green"}'}
+    assert asked[0][1] == ("regex", "remember|none") and list(json.loads(asked[1][1][1])["properties"]) == ["text"]
+    assert list(answer(model.requests[1], generate)) == [{"content": "Green."}]
+    told = [message["content"] for message in asked[2][0]]
+    assert told[1:] == ["Remember that the gate is green", "Noted.", "Which colour is the gate?"] and "<" not in told[0]
 
 
 async def test_arguments_that_arrive_for_two_calls_at_once_stay_apart(app, model):
