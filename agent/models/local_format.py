@@ -25,6 +25,11 @@ CHOICES = [
     ("Look up what I said about the sample word.", "recall"),
     ("Thanks, that helps.", "none"),
 ]
+# Without this example it refuses to repeat "personal data".
+NOTES = [
+    ("user", "My notes:\nMy sample code is 12.\n\nWhat is my sample code?"),
+    ("assistant", "Your notes say that your sample code is 12."),
+]
 
 
 def answer(body: Mapping[str, Any], generate: Generate) -> Iterator[dict[str, Any]]:
@@ -34,13 +39,12 @@ def answer(body: Mapping[str, Any], generate: Generate) -> Iterator[dict[str, An
     tools = {name: tool for name, tool in tools.items() if name not in HIDDEN_TOOLS}
     words = _parts(newest)[1][:2000]
     # Recall has already brought what a question needs.
-    if tools and newest["role"] == "user" and not QUESTION.fullmatch(words):
-        if chosen := tools.get(_choose(words, tools, generate)):
-            function = {"name": chosen["name"], "arguments": _fill_in(words, chosen, generate)}
-            yield {"tool_calls": [{"index": 0, "function": function}]}
-            return
-    for text in generate(_merged(_conversation(body["messages"])), None):
-        yield {"content": text}
+    may_call = tools and newest["role"] == "user" and not QUESTION.fullmatch(words)
+    if may_call and (chosen := tools.get(_choose(words, tools, generate))):
+        function = {"name": chosen["name"], "arguments": _fill_in(words, chosen, generate)}
+        yield {"tool_calls": [{"index": 0, "function": function}]}
+    else:
+        yield from ({"content": text} for text in generate(_merged(_conversation(body["messages"])), None))
 
 
 def _choose(words: str, tools: Mapping[str, Any], generate: Generate) -> str:
@@ -63,7 +67,7 @@ def _fill_in(words: str, tool: Mapping[str, Any], generate: Generate) -> str:
 
 
 def _conversation(messages: Sequence[Mapping[str, Any]]) -> Turns:
-    turns = []
+    turns: list[tuple[str, str]] = []
     for message in messages:
         role, text = message["role"], _text(message)
         if role == "system":
@@ -72,8 +76,9 @@ def _conversation(messages: Sequence[Mapping[str, Any]]) -> Turns:
             role, text = "user", f"\n(You have acted on this. The outcome: {text})\nNow answer me in one sentence."
         elif role == "user":
             memories, text = _parts(message)
-            if memories:  # it answers from what it was told in the chat, and refuses "personal data" from elsewhere
-                turns += [(role, MEMORY_LABEL.sub("", memories)), ("assistant", "Noted.")]
+            if memories:
+                text = f"My notes:\n{MEMORY_LABEL.sub('', memories)}\n\n{text}"
+                turns += [] if NOTES[0] in turns else NOTES
         if text:
             turns.append((role, text))
     return turns

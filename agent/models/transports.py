@@ -1,7 +1,5 @@
 """Opens each way of reaching a model when it is first needed, off the event loop."""
 
-import asyncio
-import importlib
 import logging
 import urllib.request
 from collections.abc import Mapping
@@ -13,6 +11,7 @@ from agent.bus import Update
 from agent.models.catalog import Target
 from agent.models.local import LocalModel
 from agent.models.request import Chunks
+from memory.discovery import load
 
 if TYPE_CHECKING:
     from agent.assistant import Assistant
@@ -38,9 +37,7 @@ class Transports:
                 self._local[target.model] = LocalModel(target.model, environment, self._tell)
             await self._local[target.model].ready()
         elif target.transport not in self._modules:
-            self._modules[target.transport] = await asyncio.to_thread(
-                importlib.import_module, MODULES[target.transport]
-            )
+            self._modules[target.transport] = await load(MODULES[target.transport])
 
     def stream(self, target: Target, body: Mapping[str, Any]) -> Chunks:
         if target.transport == "local":

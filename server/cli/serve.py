@@ -7,8 +7,8 @@ import os
 import signal
 from argparse import Namespace
 from contextlib import AsyncExitStack
-from importlib import import_module
 
+from memory.discovery import load
 from server import lock
 from server.cli import process
 from server.config import Config
@@ -56,7 +56,7 @@ async def _serve(config: Config, arguments: Namespace) -> None:
 
 
 async def _chat(config: Config, thread: str, address: str | None) -> None:
-    terminal = await asyncio.to_thread(import_module, "server.terminal.chat")
+    terminal = await load("server.terminal.chat")
     await terminal.chat(config, thread, address)
 
 

@@ -262,7 +262,7 @@ async def test_a_small_model_is_led_to_a_valid_call_and_answers_questions_from_m
     assert asked[0][1] == ("regex", "remember|none") and list(json.loads(asked[1][1][1])["properties"]) == ["text"]
     assert list(answer(model.requests[1], generate)) == [{"content": "Green."}]
     told = [message["content"] for message in asked[2][0]]
-    assert told[1:] == ["Remember that the gate is green", "Noted.", "Which colour is the gate?"] and "<" not in told[0]
+    assert told[-1] == "My notes:\nRemember that the gate is green\n\nWhich colour is the gate?" and "<" not in told[0]
 
 
 async def test_arguments_that_arrive_for_two_calls_at_once_stay_apart(app, model):
