@@ -64,6 +64,13 @@ class Recall:
         allowed = [event for event in fresh if untrusted or not event.untrusted]
         return Found(_pack(allowed, words, max_chars), len(fresh) - len(allowed))
 
+    async def catch_up(self) -> None:
+        """Returns once everything stored so far is indexed. Triggers see to the words."""
+
+    async def rebuild(self) -> None:
+        """Makes the indexes again from the log."""
+        await self._database.execute(text("INSERT INTO words (words) VALUES ('optimize')"))
+
     async def relevant(
         self, message: str, audience: str, max_chars: int, *, untrusted: bool, known: Collection[int]
     ) -> Found:
