@@ -1,0 +1,45 @@
+"""The folders that tools may use: the workspace in the home, and those that the owner has named."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from memory.faults import Fault
+
+WORKSPACE = "workspace"
+
+
+class Folders:
+    def __init__(self, home: Path, named: Sequence[Path] = ()) -> None:
+        self._home = home
+        self._named = named
+
+    @property
+    def workspace(self) -> Path:
+        (path := self._home / WORKSPACE).mkdir(exist_ok=True)
+        return path.resolve()
+
+    @property
+    def roots(self) -> list[Path]:
+        return [self.workspace, *(folder.resolve() for folder in self._named)]
+
+    def allows(self, resolved: Path) -> bool:
+        """The rest of the home is out of reach even inside a named folder, as is any .env file."""
+        home = self._home.stat()
+        for folder in (resolved, *resolved.parents):  # by identity, since some disks ignore letter case
+            if folder == self.workspace:
+                break
+            if folder.exists() and (folder.stat().st_dev, folder.stat().st_ino) == (home.st_dev, home.st_ino):
+                return False
+        return resolved.name.lower() != ".env" and any(resolved.is_relative_to(root) for root in self.roots)
+
+    def resolve(self, path: str) -> Path:
+        """With links followed. A relative path starts at the workspace."""
+        try:
+            resolved = (self.workspace / Path(path.strip()).expanduser()).resolve()
+            if self.allows(resolved):
+                return resolved
+        except (OSError, ValueError, RuntimeError):
+            raise Fault(f"{path[:200]!r} is not a usable path.") from None
+        raise Fault(
+            f"{path} is out of reach; I may use {', '.join(map(str, self.roots))}, and LOCAL_FILE_PATHS adds folders."
+        )
