@@ -45,6 +45,33 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_approvals_state"), "approvals", ["state"], unique=False)
     op.create_table(
+        "block_versions",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_block_versions")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_block_versions_label"), "block_versions", ["label"], unique=False)
+    op.create_table(
+        "bookmarks",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("position", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_bookmarks")),
+    )
+    op.create_table(
+        "entities",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("audience", sa.Text(), nullable=False),
+        sa.Column("untrusted", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_entities")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "events",
         sa.Column("thread", sa.Text(), nullable=False),
         sa.Column("kind", sa.Text(), nullable=False),
@@ -113,6 +140,57 @@ def upgrade() -> None:
     op.create_index(op.f("ix_usage_thread"), "usage", ["thread"], unique=False)
     op.create_index(op.f("ix_usage_time"), "usage", ["time"], unique=False)
     op.create_table(
+        "aliases",
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("entity", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["entity"], ["entities.id"], name=op.f("fk_aliases_entity"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["event"], ["events.id"], name=op.f("fk_aliases_event"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key", "entity", "event", name=op.f("pk_aliases")),
+    )
+    op.create_index(op.f("ix_aliases_entity"), "aliases", ["entity"], unique=False)
+    op.create_index(op.f("ix_aliases_event"), "aliases", ["event"], unique=False)
+    op.create_table(
+        "block_lines",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("version", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("author", sa.Text(), nullable=False),
+        sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.ForeignKeyConstraint(["event"], ["events.id"], name=op.f("fk_block_lines_event"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["version"], ["block_versions.id"], name=op.f("fk_block_lines_version"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_block_lines")),
+    )
+    op.create_index(op.f("ix_block_lines_event"), "block_lines", ["event"], unique=False)
+    op.create_index(op.f("ix_block_lines_version"), "block_lines", ["version"], unique=False)
+    op.create_table(
+        "facts",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("subject", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("relation", sa.Text(), nullable=False),
+        sa.Column("object", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("value", sa.Text(), nullable=False),
+        sa.Column("sole", sa.Boolean(), nullable=False),
+        sa.Column("ended", sa.Boolean(), nullable=False),
+        sa.Column("since", sa.Text(), nullable=False),
+        sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("quote", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("audience", sa.Text(), nullable=False),
+        sa.Column("untrusted", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["event"], ["events.id"], name=op.f("fk_facts_event"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["object"], ["entities.id"], name=op.f("fk_facts_object"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["subject"], ["entities.id"], name=op.f("fk_facts_subject"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_facts")),
+    )
+    op.create_index(op.f("ix_facts_event"), "facts", ["event"], unique=False)
+    op.create_index(op.f("ix_facts_object"), "facts", ["object"], unique=False)
+    op.create_index(op.f("ix_facts_subject_relation"), "facts", ["subject", "relation"], unique=False)
+    op.create_table(
         "files",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -123,6 +201,37 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_files")),
     )
     op.create_index(op.f("ix_files_event"), "files", ["event"], unique=False)
+    op.create_table(
+        "learnings",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("tool", sa.Text(), nullable=False),
+        sa.Column("topic", sa.Text(), nullable=False),
+        sa.Column("solution", sa.Boolean(), nullable=False),
+        sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("quote", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("audience", sa.Text(), nullable=False),
+        sa.Column("untrusted", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["event"], ["events.id"], name=op.f("fk_learnings_event"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_learnings")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_learnings_event"), "learnings", ["event"], unique=False)
+    op.create_table(
+        "mentions",
+        sa.Column("entity", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("quote", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("audience", sa.Text(), nullable=False),
+        sa.Column("untrusted", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["entity"], ["entities.id"], name=op.f("fk_mentions_entity"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["event"], ["events.id"], name=op.f("fk_mentions_event"), ondelete="CASCADE"),
+    )
+    op.create_index(op.f("ix_mentions_entity_event"), "mentions", ["entity", "event"], unique=True)
+    op.create_index(op.f("ix_mentions_event"), "mentions", ["event"], unique=False)
+    op.create_index(op.f("ix_mentions_time"), "mentions", ["time"], unique=False)
     op.create_table(
         "notes",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -168,6 +277,27 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["event"], ["events.id"], name=op.f("fk_remembered_event"), ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("event", name=op.f("pk_remembered")),
     )
+    op.create_table(
+        "summaries",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("parent", sa.Text(), nullable=False),
+        sa.Column("entity", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("stale", sa.Integer(), nullable=False),
+        sa.Column("written", sa.Double(), nullable=True),
+        sa.Column("audience", sa.Text(), nullable=False),
+        sa.Column("untrusted", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["entity"], ["entities.id"], name=op.f("fk_summaries_entity"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_summaries")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_summaries_entity"), "summaries", ["entity"], unique=False)
+    op.create_index(
+        op.f("ix_summaries_key_audience_untrusted"), "summaries", ["key", "audience", "untrusted"], unique=True
+    )
+    op.create_index(op.f("ix_summaries_parent"), "summaries", ["parent"], unique=False)
+    op.create_index(op.f("ix_summaries_stale"), "summaries", ["stale"], unique=False)
     connection = op.get_bind()
     for dialect, statement in RAW_DDL:
         if dialect == connection.dialect.name:
