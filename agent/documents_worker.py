@@ -1,0 +1,91 @@
+"""The process behind `agent.documents`: a line of JSON and a file come in, and a line of JSON goes out."""
+
+import base64
+import io
+import json
+import re
+import resource
+import sys
+
+import charset_normalizer
+import kreuzberg
+import pi_heif  # type: ignore[import-untyped]
+from PIL import Image, ImageOps
+
+MEMORY_BYTES = 1_000_000_000
+TEXT_CHARS = 1_000_000
+IMAGE_SIDE = 1568  # providers scale anything larger down themselves
+IMAGE_BYTES = 3_500_000  # under the strictest provider's 5 MB, once in base64
+IMAGE_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "HEIF", "AVIF", "BMP", "TIFF")
+PACKAGED = (b"%PDF", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")  # PDF, Office new and old, and RTF
+HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html)", re.IGNORECASE)
+INLINE_IMAGE = re.compile(r"\(data:image/[^)\s]*")
+
+
+class Refused(Exception):
+    """Says why, and what the sender can do."""
+
+
+def to_text(content: bytes, name: str, media_type: str) -> str:
+    if content.startswith(PACKAGED):
+        text = _extract(content, kreuzberg.detect_mime_type(content))
+    else:
+        text = _decode(content)
+        if "html" in media_type or name.lower().endswith((".html", ".htm", ".xhtml")) or HTML_START.match(text):
+            text = _extract(text.encode(), "text/html")
+    if not text.strip():
+        raise Refused("it holds no text; if it is a scan, send its pages as pictures")
+    if len(text) > TEXT_CHARS:
+        return f"{text[:TEXT_CHARS]}\n[Only the first {TEXT_CHARS:,} of {len(text):,} characters were read.]"
+    return text
+
+
+def _decode(content: bytes) -> str:
+    if (match := charset_normalizer.from_bytes(content).best()) is None:
+        raise Refused("I do not know its format; send a PDF, a Word file, a spreadsheet, HTML, text or a picture")
+    return re.sub(r"\r\n?", "\n", str(match)).replace("\0", "")
+
+
+def _extract(content: bytes, media_type: str) -> str:
+    # Its cache would leave the text on disk, and its OCR would download language data.
+    config = kreuzberg.ExtractionConfig(use_cache=False, disable_ocr=True, output_format="markdown")
+    try:
+        return INLINE_IMAGE.sub("(", kreuzberg.extract_bytes_sync(content, media_type, config=config).content)
+    except (kreuzberg.KreuzbergError, RuntimeError, ValueError, OSError):
+        raise Refused("it is damaged or has a password; save it again without one") from None
+
+
+def to_image(content: bytes) -> str:
+    pi_heif.register_heif_opener()
+    try:
+        opened = Image.open(io.BytesIO(content), formats=IMAGE_FORMATS)
+        opened.thumbnail((IMAGE_SIDE, IMAGE_SIDE))
+        upright = ImageOps.exif_transpose(opened).convert("RGBA")
+    except Image.DecompressionBombError:
+        raise Refused("it has too many pixels; send a smaller picture") from None
+    except (OSError, ValueError):
+        raise Refused("the picture is damaged or in a format that I do not know; send a JPEG or PNG") from None
+    picture = Image.new("RGB", upright.size, "white")
+    picture.paste(upright, mask=upright)
+    for kind in ("png", "jpeg") if opened.format == "PNG" else ("jpeg",):  # a screenshot's small print stays sharp
+        picture.save(saved := io.BytesIO(), kind, quality=88)
+        if saved.tell() <= IMAGE_BYTES:
+            break
+    return f"{kind}:{base64.b64encode(saved.getvalue()).decode()}"
+
+
+def main() -> None:
+    if sys.platform == "linux":  # macOS does not enforce it
+        resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    request, content = json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.read()
+    try:
+        image = request["wanted"] == "image"
+        answer = {"result": to_image(content) if image else to_text(content, request["name"], request["media_type"])}
+    except Refused as refusal:
+        answer = {"refused": str(refusal)}
+    print(f"\n{json.dumps(answer)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,90 @@
+"""Speech becomes text, by a provider's API or by Whisper on this machine."""
+
+import sys
+from importlib.util import find_spec
+from pathlib import Path, PurePath
+
+from agent.api import Api, ApiFault
+from agent.assistant import Assistant
+from agent.documents import Unreadable, check_size
+from agent.ledger import Account, Spender, Usage
+from agent.programs import run_program
+from memory.events import File
+from memory.faults import Fault
+
+# Providers go by the file's ending, and take only these.
+ENDINGS = {
+    "flac": ("flac", "x-flac"),
+    "m4a": ("m4a", "x-m4a", "mp4"),
+    "mp3": ("mp3", "mpeg", "mpga"),
+    "ogg": ("ogg", "oga", "opus"),
+    "wav": ("wav", "x-wav", "wave", "vnd.wave"),
+    "webm": ("webm",),
+}
+FORMATS = {".aac", ".amr", ".caf", ".flac", ".m4a", ".mp3", ".oga", ".ogg", ".opus", ".wav"}
+OPENAI_URL = "https://api.openai.com/v1"
+PROVIDER_MODEL, LOCAL_MODEL = "openai/whisper-1", "local/base"
+DOLLARS_A_SECOND = 0.006 / 60
+BYTES_A_SECOND = 4000  # of a voice note, to price one whose length the provider does not report
+SECONDS = 300
+WORKER = Path(__file__).with_name("whisper_worker.py")
+INSTALL = "install Famulus with its `voice` extra"
+
+
+async def transcribe(assistant: Assistant, file: File) -> str:
+    """Raises a Fault, worded for the sender, if nothing could be made out."""
+    check_size(file.name, len(file.content))
+    provider, _, model = chosen_model(assistant).partition("/")
+    if provider == "local":
+        text = await transcribe_here(assistant, file, model)
+    elif ending := _ending(file):
+        text = await _ask_provider(assistant, File(f"speech.{ending}", file.media_type, file.content), provider, model)
+    else:  # such as the CAF of an iMessage
+        text = await transcribe_here(assistant, file, LOCAL_MODEL.partition("/")[2])
+    if not text:
+        raise Unreadable(file.name, "I heard no words in it")
+    return text
+
+
+def chosen_model(assistant: Assistant) -> str:
+    openai = assistant.settings.models.providers["openai"]
+    return PROVIDER_MODEL if openai.api_key else LOCAL_MODEL
+
+
+async def transcribe_here(assistant: Assistant, file: File, model: str) -> str:
+    """Empty if there was no speech. The model lives in a process that ends with the call, and so frees its memory."""
+    if not find_spec("faster_whisper"):
+        raise Unreadable(file.name, f"no provider that is set up transcribes it; {INSTALL}, or type the message")
+    command = [sys.executable, "-P", str(WORKER), model]
+    ended = await run_program(command, assistant.settings.child_environment, seconds=SECONDS, input=file.content)
+    if ended.status is None:
+        raise Unreadable(file.name, f"it takes more than {SECONDS // 60} minutes to transcribe; send a shorter one")
+    if ended.status:
+        raise Unreadable(file.name, ended.errors.strip().rpartition("\n")[2] or "Whisper ran out of memory")
+    return ended.output.strip()
+
+
+def _ending(file: File) -> str | None:
+    given = (PurePath(file.name).suffix[1:].lower(), file.media_type.partition(";")[0].rpartition("/")[2].lower())
+    return next((ending for name in given for ending, names in ENDINGS.items() if name in names), None)
+
+
+async def _ask_provider(assistant: Assistant, file: File, provider: str, model: str) -> str:
+    access = assistant.settings.models.providers.get(provider)
+    if not access or not (url := access.base_url or (OPENAI_URL if provider == "openai" else "")):
+        raise Fault(f"TRANSCRIPTION_MODEL names {provider}, which needs a base_url under models.providers.")
+    headers = {"Authorization": f"Bearer {access.api_key}"} if access.api_key else {}
+    api = Api(provider, url, headers, f"{provider.upper()}_API_KEY")
+    account, seconds = Account("transcription", Spender.CHAT), len(file.content) / BYTES_A_SECOND
+    price = DOLLARS_A_SECOND if access.api_key else 0
+    try:
+        async with assistant.ledger.reserve(account, seconds * price, seconds * price):
+            form = {"data": {"model": model}, "files": {"file": (file.name, file.content)}}
+            answer = await api.json("POST", "/audio/transcriptions", timeout=SECONDS, **form) or {}
+            seconds = (answer.get("usage") or {}).get("seconds", seconds)
+            assistant.ledger.record(account, f"{provider}/{model}", "transcription", Usage(cost=seconds * price))
+    except ApiFault as fault:
+        raise Unreadable("the recording", assistant.secrets.mask(str(fault))) from None
+    finally:
+        await api.close()
+    return str(answer.get("text") or "").strip()
