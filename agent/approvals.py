@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
@@ -164,6 +164,8 @@ class Approvals:
             context = Context(thread, await profile_of(assistant, thread), f"approval:{number}", approval.tainted)
             result = await assistant.executor.run(approval.tool, approval.arguments, context, approved=True)
             told = f"The owner approved {approval.tool} (approval {number}). Its result:\n{result.text}"
+            if result.approval:  # it called another tool, which has a question of its own
+                result = replace(result, receipt=(await self.ask(thread, [result.approval]))[0])
         else:
             verb = "was denied" if approval.state == State.DENIED else "expired unanswered"
             result = Result(told := f"Approval {number} {verb}, so {approval.tool} did not run.", untrusted=False)

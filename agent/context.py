@@ -16,6 +16,7 @@ class Context:
     tainted: bool = False
     turn: int | None = None  # set when the model made the call; a command or a job's fixed call has none
     seen: Sequence[Event] = ()  # what the prompt held
+    approved: bool = False  # the owner has just approved this very call
 
 
 @dataclass(frozen=True, slots=True)

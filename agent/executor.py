@@ -64,7 +64,7 @@ class Executor:
                     assistant.ledger.record(account, name, "tool", Usage(cost=stakes.cost))
                 if not begun and (stakes.risk is not Risk.READ or stakes.cost):
                     await journal.add(self._event(Kind.INTENT, name, context, key=f"intent:{context.key}"))
-                result = await self._invoke(tool, valid, stakes, context)
+                result = await self._invoke(tool, valid, stakes, replace(context, approved=approved))
         except Fault as fault:
             result = _unknown(name, str(fault)) if begun else Result(str(fault), untrusted=False, failed=True)
         return await self._record(journal, name, context, result)

@@ -40,6 +40,7 @@ class Tool:
     assess: Assess | None = None  # for stakes that depend on the arguments; may raise a Fault to refuse
     idempotent: bool = False  # a second run under the same `Context.key` does no harm
     core: bool = False  # its schema is in every prompt
+    foreign: bool = False  # an outsider wrote its description, so reading that taints a turn
     seconds: float | None = None  # in place of the usual time limit
     parameters: Mapping[str, Any] | None = None  # a ready JSON Schema, for a function that takes **arguments
 

@@ -14,7 +14,7 @@ from tools import Context, Fault, Result, Risk, tool
 
 def build(assistant: Assistant) -> Pack:
     @tool(risk=Risk.READ, trusted=True, core=True, reach=Who.MEMBER)
-    async def load_tools(context: Context, pack: str, search: str = "") -> str:
+    async def load_tools(context: Context, pack: str, search: str = "") -> Result:
         """Show a pack's tools, to use with call_tool."""
         packs = assistant.registry.packs
         named = [packs[name] for name in pack.lower().replace(",", " ").split() if name in packs]
@@ -31,7 +31,9 @@ def build(assistant: Assistant) -> Pack:
             listed = ", ".join(each.name for each in assistant.registry.loadable(context.thread, context.profile))
             raise Fault(f"No tool matches. {missing or f'The packs are: {listed}.'}")
         advice = [*dict.fromkeys(each.instructions for each, _ in found if each.instructions)]
-        return _listing(advice, [candidate for _, candidate in found], assistant.settings.limits.result_chars)
+        tools = [candidate for _, candidate in found]
+        text = _listing(advice, tools, assistant.settings.limits.result_chars)
+        return Result(text, untrusted=any(each.foreign for each in tools))
 
     @tool(risk=Risk.READ, trusted=True, core=True, reach=Who.MEMBER)
     async def call_tool(name: str, arguments: dict[str, Any]) -> str:
