@@ -77,6 +77,8 @@ models:
     local: # the built-in model, from huggingface.co
       model: ${LOCAL_MODEL_NAME:Qwen/Qwen3-1.7B, HuggingFaceTB/SmolLM2-1.7B-Instruct}
   compatible: openai, kilo, openrouter, deepseek, ollama, lmstudio # reached directly at their base_url
+  # Speech to text: PROVIDER/NAME, or local/SIZE with the voice extra. Empty: openai/whisper-1 with its key, else local/base.
+  transcription: ${TRANSCRIPTION_MODEL:}
   first_token_seconds: ${MODEL_FIRST_TOKEN_SECONDS:120}
   idle_seconds: ${MODEL_IDLE_SECONDS:90}
   attempts: 3 # for each model, on 429, 5xx and broken connections

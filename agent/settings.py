@@ -96,6 +96,7 @@ class ModelSettings(Section):
     roles: Mapping[Role, RoleSettings]
     providers: Mapping[str, Provider]
     compatible: CommaList[str]
+    transcription: str
     first_token_seconds: PositiveFloat
     idle_seconds: PositiveFloat
     attempts: PositiveInt
