@@ -13,11 +13,12 @@ Piece = Mapping[str, Any]  # one request to the service, in JSON of the channel'
 
 @dataclass(frozen=True, slots=True)
 class Attachment:
-    """Anything that came with a message and that its sender may not have written. It is always untrusted."""
+    """Anything that came with a message and that its sender may not have written."""
 
     label: str  # such as "quoted mail" or "report.pdf"
     text: str = ""
     file: File | None = None
+    untrusted: bool = True  # unless code has found the same words in a clean event
 
 
 @dataclass(frozen=True, slots=True)

@@ -70,7 +70,7 @@ class Inbox:
             for attachment in message.attachments:
                 file = attachment.file
                 data = {"label": attachment.label, "image": bool(file and file.media_type.startswith("image/"))}
-                part = thread.event(Kind.ATTACHMENT, attachment.text, untrusted=True, data=data, **common)
+                part = thread.event(Kind.ATTACHMENT, attachment.text, untrusted=attachment.untrusted, data=data, **common)
                 part = assistant.log.add(connection, part, [file] if file else [])
                 if message.answer and not typed:
                     enqueue(connection, part)
