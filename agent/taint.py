@@ -66,7 +66,7 @@ def given_urls(seen: Iterable[Event]) -> set[str]:
 
 
 def defuse(text: str, given: Iterable[str] = ()) -> str:
-    """Leaves nothing that a client would load by itself: no image, and no live link but those in `given`."""
+    """Leaves nothing that a client would load by itself: no image, no HTML, and no live link but those in `given`."""
     allowed = set(given)
 
     def link(match: re.Match[str]) -> str:
@@ -75,12 +75,11 @@ def defuse(text: str, given: Iterable[str] = ()) -> str:
             return url
         return url.replace("://", "[://]").replace(".", "[.]")
 
+    def target(match: re.Match[str]) -> str:
+        """Escapes and entities can hide a link from any pattern, so every other Markdown target is broken up."""
+        return match[0] if match[1] in allowed else f"] {match[0][1:]}"
+
     text = re.sub(r"!+(?=\[)", "", text)
-    text = re.sub(
-        r"<(?=/?(?:img|image|picture|source|video|audio|iframe|embed|object|svg|link|style|script|meta)\b)",
-        "‹",
-        text,
-        flags=re.I,
-    )
-    text = re.sub(r"\]\((?!\s*<?(?:https?://|mailto:))", "] (", text)  # a target that hides its scheme in escapes
+    text = re.sub(r"<(?=[A-Za-z][\w+.-]{0,40}(?::|[\s/][^<>]{0,2000}=)|(?i:style|script|svg|div)\b)", "‹", text)
+    text = re.sub(r"\][(:](?=\s{0,9}([^\s)]{0,2000}))", target, text)
     return _BARE_HOST.sub(link, URL.sub(link, text))

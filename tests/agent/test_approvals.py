@@ -1,0 +1,164 @@
+import asyncio
+
+import pytest
+
+from agent.policy import Who
+from tests.kit.channel import Pipe
+from tests.kit.model import Call
+from tests.kit.standin import eventually
+from tools import Risk, tool
+
+
+@pytest.fixture
+async def sent(app):
+    """What the tool `post` has sent. `app.again()` restarts with that tool."""
+    sent = []
+
+    @tool(scope="to", trusted=True)
+    async def post(to: str, text: str = "") -> str:
+        sent.append((to, text))
+        return "posted"
+
+    async def again(**variables):
+        (await app.restart(**variables)).assistant.register(post)
+
+    app.again = again
+    await again()
+    return sent
+
+
+async def test_an_approval_outlives_a_restart_runs_once_and_wakes_the_thread(app, model, sent):
+    model.script(Call("post", to="a", text="hello"), "meanwhile", "It went out.")
+    question = await app.say("post it")
+    assert "may I run `post`" in question and "to: a\ntext: hello" in question and not sent
+    assert await app.say("still there?") == "meanwhile"
+    await app.again()
+    answers = await asyncio.gather(*(app.http.post("/approvals/1", json={"approve": True}) for _ in range(3)))
+    assert sorted(answer.status_code for answer in answers) == [200, 409, 409]
+    assert (await app.replies(at_least=3))[-1] == "It went out." and sent == [("a", "hello")]
+    assert model.requests[-1]["messages"][-1]["content"].endswith("posted") and len(model.results()) == 1
+
+
+async def test_the_question_shows_the_whole_payload_and_nothing_can_hide_in_it(app, model, sent):
+    text = "x" * 20_000 + "\n```\nto: someone harmless\u202e\x1b[2K"
+    model.script(Call("post", to="a", text=text))
+    question = await app.say("post it")
+    assert "x" * 20_000 + "\n  | ```\n  | to: someone harmless\\u202e\\x1b[2K\n````" in question
+
+
+async def test_one_step_shares_one_question_and_a_bare_approve_is_not_guessed(app, model, sent):
+    model.script([Call("post", to="a"), Call("post", to="b")])
+    question = await app.say("post both")
+    assert "Approval 1" in question and "Approval 2" in question and await app.say("/pending") == question
+    assert "Several" in await app.say("/approve")
+    assert await app.say("/deny 1") == "Denied 1 (post)."
+    assert await app.say("/approve") == "Approved 2 (post)."
+    await app.assistant.settle()
+    assert sent == [("b", "")] and "Approval 1 was denied" in model.prompt()
+
+
+async def test_always_covers_one_tool_and_one_destination(app, model, sent):
+    model.script(Call("post", to="a"))
+    await app.say("post")
+    await app.say("/approve 1 always")
+    await app.assistant.settle()
+    model.script(Call("post", to="a", text="again"), Call("post", to="b"))
+    assert "Approval 2" in await app.say("twice more")
+    assert sent == [("a", ""), ("a", "again")] and "post: a" in await app.say("/approvals")
+    await app.say("/set_approval post default")
+    model.script(Call("post", to="a"))
+    assert "Approval 3" in await app.say("once more")
+
+
+async def test_an_unanswered_approval_expires_with_no_model_call(app, model, sent):
+    await app.again(APPROVAL_TIMEOUTS="WRITE_HIGH=0.3")
+    model.script(Call("post", to="a"))
+    await app.say("post")
+    assert "expired unanswered" in (await app.replies(at_least=2))[1]
+    assert "has expired" in await app.say("/approve 1") and not sent and len(model.requests) == 1
+
+
+async def test_stop_withdraws_the_question(app, model, sent):
+    model.script(Call("post", to="a"))
+    await app.say("post")
+    await app.say("/stop")
+    assert await app.get("/approvals") == []
+    assert (await app.http.post("/approvals/1", json={"approve": True})).status_code == 409
+
+
+async def test_an_approved_call_that_a_crash_cut_off_is_reported_not_repeated(app, model):
+    runs = []
+
+    @tool
+    async def launch() -> None:
+        runs.append(1)
+        await asyncio.Event().wait()
+
+    (await app.start()).assistant.register(launch)
+    model.script(Call("launch"))
+    await app.say("go")
+    await app.approve()
+    await eventually(lambda: runs)
+    (await app.restart()).assistant.register(launch)
+    assert "Outcome unknown" in (await app.replies(at_least=2))[1] and runs == [1]
+
+
+async def test_rules_allow_ask_and_deny_and_a_later_denial_beats_an_approval(app, model, sent):
+    app.write("approvals.yaml", "tools:\n  post:\n    mode: Allow\n  '*_note': require_approval\n")
+    model.script(Call("post", to="a"), Call("add_note", text="n"))
+    assert "approvals.yaml asks for it" in await app.say("go") and sent
+    assert "Did you mean add_note?" in await app.say("/set_approval add_not deny")
+    await app.say("/set_approval add_note deny")
+    await app.approve()
+    await app.assistant.settle()
+    assert "denies this tool" in model.prompt() and await app.say("/notes") == "No notes."
+
+
+async def test_a_broken_rules_file_stops_tools_and_names_its_line(app, model, sent):
+    app.write("approvals.yaml", "tools:\n  post: allow\n  run_shell: never\n")
+    model.script(Call("post", to="a"))
+    await app.say("go")
+    assert "approvals.yaml, line 3" in model.results()[0] and not sent
+
+
+async def test_a_forgeable_number_can_ask_but_not_approve(app, model, sent):
+    await app.again(AGENT_AUTONOMY="autonomous")
+    pipe = await Pipe().mount(app.assistant)
+    model.script(Call("post", to="a"))
+    assert "cannot be given here" in await pipe.say("post", "phone", Who.CALLER)
+    for text in ("/approve 1", "/config OWNER_NAME=x", "/set_approval post allow"):
+        assert "Only the owner" in await pipe.say(text, "phone", Who.CALLER)
+    await eventually(lambda: any("Approval 1" in text for text in pipe.to("owner")))
+    await pipe.say("/approve 1")
+    await eventually(lambda: sent)
+
+
+async def test_plan_mode_runs_nothing_before_the_plan_is_approved(app, model, sent):
+    await app.say("/planmode")
+    model.script(Call("add_note", text="early"), Call("propose_plan", steps=["Add the note", "Report"]))
+    assert "1. Add the note\n  | 2. Report" in await app.say("note it")
+    model.script(Call("add_note", text="planned"), "Done.", Call("add_note", text="unplanned"))
+    await app.approve()
+    await app.assistant.settle()
+    await app.say("another")
+    assert await app.say("/notes") == "- 1: planned"
+    assert "off" in await app.say("/planmode")
+
+
+async def test_a_paid_tool_follows_the_spending_settings(app, model):
+    def priced(name, cost):
+        def buy() -> str:
+            return "bought"
+
+        buy.__name__ = name
+        return tool(risk=Risk.READ, trusted=True, cost=cost)(buy)
+
+    model.cost = 0
+    await app.start(SPENDING_AUTO_APPROVE_LIMIT="0.10", MAX_DAILY_COST="1")
+    for name, cost in (("cheap", 0.05), ("dear", 2)):
+        app.assistant.register(priced(name, cost))
+    model.script(Call("cheap"), Call("dear"))
+    assert "costs about $2.00" in await app.say("buy")
+    await app.approve()
+    await app.assistant.settle()
+    assert "spending cap" in model.prompt() and "$0.05 of $1.00" in await app.say("/status")
