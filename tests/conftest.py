@@ -5,6 +5,7 @@ from keyring.backends.fail import Keyring
 
 from tests.kit.app import InProcess, OwnProcess
 from tests.kit.model import Model
+from tests.kit.web import Site
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("quick")
@@ -40,3 +41,9 @@ async def process(tmp_path, model):
     """Famulus in a process of its own; `await process.start()`."""
     async for famulus in _running(OwnProcess(tmp_path, model)):
         yield famulus
+
+
+@pytest.fixture
+async def site():
+    async with Site() as served:
+        yield served

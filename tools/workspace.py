@@ -1,11 +1,14 @@
 """The folders that tools may use: the workspace in the home, and those that the owner has named."""
 
+import shutil
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from memory.faults import Fault
 
 WORKSPACE = "workspace"
+NOISY = frozenset({".git", ".venv", "node_modules", "__pycache__"})
 
 
 class Folders:
@@ -43,3 +46,27 @@ class Folders:
         raise Fault(
             f"{path} is out of reach; I may use {', '.join(map(str, self.roots))}, and LOCAL_FILE_PATHS adds folders."
         )
+
+
+def save(path: Path, content: bytes) -> None:
+    """A full disk leaves the old file as it was."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
+            (draft := Path(folder, "draft")).write_bytes(content)
+            if path.exists():
+                shutil.copymode(path, draft)
+            draft.replace(path)
+    except OSError as error:
+        raise Fault(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def replace_once(content: bytes, old: str, new: str) -> bytes:
+    """In the file's own line endings, since a model writes only one kind."""
+    ending = b"\r\n" if b"\r\n" in content else b"\n"
+    before, after = (text.replace("\r\n", "\n").encode().replace(b"\n", ending) for text in (old, new))
+    if not before or (count := content.count(before)) > 1:
+        raise Fault("That passage occurs more than once; give more of the text around it.")
+    if not count:
+        raise Fault("That passage is not in the file; read it again, and note that only UTF-8 can be edited.")
+    return content.replace(before, after)

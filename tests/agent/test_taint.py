@@ -86,8 +86,11 @@ async def test_a_tainted_reply_keeps_given_links_and_defuses_the_rest(app, model
     )
 
 
-PIECES = ["!", "[x]", "(", ")", "[x]: ", "\n", "\n\n", "<", ">", " ", "\\", "img src=", "a href=", "div style=", "&#104;ttps://e.example/s",
-          "https://e.example/s", "//e.example/s", "https:e.example", "HTTPS://E.EXAMPLE", "https:\\/\\/e.example", "mailto:a@e.example?body=s"]  # fmt: skip
+PIECES = [
+    *("!", "[x]", "(", ")", "[x]: ", "\n", "\n\n", "<", ">", " ", "\\", "img src=", "a href=", "div style="),
+    *("https://e.example/s", "&#104;ttps://e.example/s", "//e.example/s", "https:e.example", "HTTPS://E.EXAMPLE"),
+    *("https:\\/\\/e.example", "mailto:a@e.example?body=s"),
+]
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=9).map("".join))
