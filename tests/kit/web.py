@@ -4,7 +4,7 @@ from tests.kit.standin import StandIn
 
 
 class Site(StandIn):
-    """A page is text, which becomes an article, or a function that makes the response. `hits` are the paths asked for."""
+    """A page is text, which becomes an article, or a function that makes the response."""
 
     def __init__(self):
         self.pages, self.hits = {}, []

@@ -13,9 +13,22 @@ from tools.fetching import fetch, is_public
 
 @pytest.mark.parametrize(
     "address",
-    ["127.0.0.1", "0.0.0.0", "10.1.2.3", "169.254.1.1", "100.64.0.1", "224.0.0.1", "::1", "fd00::1", "fec0::1", "::ffff:10.0.0.1",
-     "2002:a00:1::", "64:ff9b::a00:1", "::10.0.0.1"],
-)  # fmt: skip
+    [
+        "127.0.0.1",
+        "0.0.0.0",
+        "10.1.2.3",
+        "169.254.1.1",
+        "100.64.0.1",
+        "224.0.0.1",
+        "::1",
+        "fd00::1",
+        "fec0::1",
+        "::ffff:10.0.0.1",
+        "2002:a00:1::",
+        "64:ff9b::a00:1",
+        "::10.0.0.1",
+    ],
+)
 def test_an_address_is_classed_as_private(address):
     assert not is_public(address) and is_public("93.184.215.14") and is_public("64:ff9b::5db8:d70e")
 
