@@ -1,0 +1,116 @@
+"""Forgetting, as far as it concerns the graph, the summaries, the learnings and core memory."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from sqlalchemy import Column, ColumnElement, Connection, Table, select, tuple_
+
+from memory.graph import find_entities
+from memory.graph.names import ME, Scope
+from memory.summaries import PREFERENCES, ROOT, entity_branch, period_branch
+from memory.tables.blocks import block_lines, block_versions
+from memory.tables.graph import aliases, entities, facts, mentions
+from memory.tables.learnings import learnings
+from memory.tables.summaries import summaries
+
+CHANGED = "core-memory"  # the topic to publish on, once blocks or learnings have changed or been forgotten
+CHUNK = 500
+_COUNTED = (mentions, facts, learnings, block_lines, summaries, entities)
+_WORDED = {
+    mentions: ("quote",),
+    aliases: ("name", "detail"),
+    facts: ("quote", "relation", "value", "since"),
+    learnings: ("quote", "text", "topic"),
+    block_lines: ("text",),
+}
+
+
+def events_about(connection: Connection, name: str) -> set[int]:
+    """The events that mention someone under any of their names. "Priya (sister)" picks one of two."""
+    ids = [entity.id for entity in find_entities(connection, name, limit=CHUNK)]
+    return set(connection.scalars(select(mentions.c.event).where(mentions.c.entity.in_(ids))))
+
+
+def purge(connection: Connection, pattern: re.Pattern[str] | None, event_ids: Collection[int]) -> dict[str, int]:
+    """Removes what came from the events or matches the pattern; with neither, everything. Counts by table.
+
+    Call it before the events are deleted, in the same transaction, and publish `CHANGED` after the commit.
+    """
+    if pattern is None and not event_ids:
+        counts = {table.name: connection.execute(table.delete()).rowcount for table in _COUNTED}
+        connection.execute(block_versions.delete())
+        return counts
+
+    counts, touched, nodes = {}, set(), set()
+    kinds: dict[int, str] = {row.id: row.kind for row in connection.execute(select(entities.c.id, entities.c.kind))}
+    for table in _WORDED:
+        gone = [
+            row
+            for where in _doomed(connection, table, pattern, event_ids)
+            for row in connection.execute(table.delete().where(where).returning(table)).mappings()
+        ]
+        counts[table.name] = len(gone)
+        for row in gone:
+            named = {row[column] for column in ("entity", "subject", "object") if row.get(column)}
+            touched |= named
+            if "quote" in row:
+                above = [key for entity in named for key in entity_branch(entity, kinds[entity])]
+                above += period_branch(row["time"]) if named else [PREFERENCES, ROOT]
+                nodes |= {(Scope(row["audience"], row["untrusted"]), key) for key in above}
+    counts["entities"] = sum(_mend(connection, entity) for entity in touched)
+    counts["summaries"] = _blank(connection, nodes, pattern)
+    return {table.name: counts[table.name] for table in _COUNTED}
+
+
+def sweep(connection: Connection) -> int:
+    """Removes the entities whose every source was deleted without `purge`."""
+    mentioned = select(mentions.c.event).where(mentions.c.entity == entities.c.id)
+    return connection.execute(entities.delete().where(~mentioned.exists())).rowcount
+
+
+def _doomed(
+    connection: Connection, table: Table, pattern: re.Pattern[str] | None, event_ids: Collection[int]
+) -> Iterator[ColumnElement[bool]]:
+    yield from (table.c.event.in_(chunk) for chunk in _chunks(event_ids))
+    if pattern:
+        keys: list[Column[Any]] = list(table.primary_key) or [table.c.entity, table.c.event]
+        rows = connection.execute(select(*keys, *(table.c[name] for name in _WORDED[table])))
+        matching = [tuple(row[: len(keys)]) for row in rows if any(map(pattern.search, row[len(keys) :]))]
+        yield from (tuple_(*keys).in_(chunk) for chunk in _chunks(matching))
+
+
+def _mend(connection: Connection, entity: int) -> bool:
+    """Names an entity by what is left of its sources, or removes it if nothing is. Returns whether it is gone."""
+    names = connection.execute(
+        select(aliases.c.name, aliases.c.detail).where(aliases.c.entity == entity).distinct()
+    ).all()
+    this = entities.c.id == entity
+    if (
+        not names
+        or not connection.execute(select(mentions.c.event).where(mentions.c.entity == entity).limit(1)).first()
+    ):
+        return bool(connection.execute(entities.delete().where(this)).rowcount)
+    name = max((row.name for row in names), key=lambda name: (name != ME, len(name)))
+    connection.execute(entities.update().where(this).values(name=name, detail=max(row.detail for row in names)))
+    return False
+
+
+def _blank(connection: Connection, nodes: set[tuple[Scope, str]], pattern: re.Pattern[str] | None) -> int:
+    """Empties the nodes, those that match, and all above them. Each is written again when it is next due or wanted."""
+    rows = {(Scope(row.audience, row.untrusted), row.key): row for row in connection.execute(select(summaries))}
+    waiting = [*nodes, *(node for node, row in rows.items() if pattern and pattern.search(row.text))]
+    doomed = {}
+    while waiting:
+        if (row := rows.get(node := waiting.pop())) and row.id not in doomed:
+            doomed[row.id] = bool(row.text)
+            waiting.append((node[0], row.parent))
+    for chunk in _chunks(doomed):
+        emptied = {"text": "", "written": None, "stale": summaries.c.stale + 1}
+        connection.execute(summaries.update().where(summaries.c.id.in_(chunk)).values(emptied))
+    return sum(doomed.values())
+
+
+def _chunks(items: Collection[Any]) -> Iterator[list[Any]]:
+    listed = list(items)
+    return (listed[at : at + CHUNK] for at in range(0, len(listed), CHUNK))

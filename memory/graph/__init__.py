@@ -1,0 +1,152 @@
+"""Questions to the graph. Each takes the reader's scope, which filters rows in the query."""
+
+import asyncio
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, and_, func, or_, select
+
+from memory.database import Database
+from memory.discovery import load
+from memory.graph.names import Scope, key_of, label_of, split_label
+from memory.tables.graph import aliases, entities, facts, mentions
+
+MOST_MATCHES = 5
+MOST_PATHS = 3
+MOST_EDGES = 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Entity:
+    id: int
+    label: str
+    kind: str
+    untrusted: bool
+    mentions: int
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    subject: int
+    object: int | None
+    text: str
+    relation: str
+    current: bool
+    since: str
+    time: float
+    quote: str
+    event: int
+    untrusted: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    entities: list[Entity]
+    relationships: list[Fact]
+
+
+def named(name: str, *, loosely: bool = False) -> Select[Any]:
+    """The ids of the entities that go by a name, or loosely by one that has it among its words."""
+    key = key_of(name)
+    match = (" " + aliases.c.key + " ").contains(f" {key} ", autoescape=True) if loosely else aliases.c.key == key
+    return select(aliases.c.entity).where(match)
+
+
+def read_entities(connection: Connection, *where: ColumnElement[bool], limit: int) -> list[Entity]:
+    """The most mentioned first."""
+    count = select(func.count()).where(mentions.c.entity == entities.c.id).scalar_subquery().label("mentioned")
+    rows = connection.execute(select(entities, count).where(*where).order_by(count.desc(), entities.c.id).limit(limit))
+    return [Entity(r.id, label_of(r.name, r.detail), r.kind, r.untrusted, r.mentioned) for r in rows if r.mentioned]
+
+
+def find_entities(connection: Connection, label: str, *where: ColumnElement[bool], limit: int) -> list[Entity]:
+    """By name or alias. "Priya (sister)" picks one of two namesakes."""
+    name, detail = split_label(label)
+    for ids in (named(label), named(name), named(name, loosely=True)):
+        if found := read_entities(connection, entities.c.id.in_(ids), *where, limit=limit):
+            return [entity for entity in found if key_of(detail) in key_of(entity.label)]
+    return []
+
+
+def read_facts(connection: Connection, *where: ColumnElement[bool], limit: int) -> list[Fact]:
+    """Current ones first, then the newest."""
+    later, target = facts.alias(), entities.alias()
+    superseded = select(later.c.id).where(
+        later.c.subject == facts.c.subject,
+        later.c.relation == facts.c.relation,
+        or_(later.c.sole, facts.c.sole),
+        ~later.c.ended,
+        or_(later.c.time > facts.c.time, and_(later.c.time == facts.c.time, later.c.event > facts.c.event)),
+    )
+    past = or_(facts.c.ended, superseded.exists()).label("past")
+    names = (entities.c.name, entities.c.detail, target.c.name.label("target"), target.c.detail.label("which"))
+    joined = facts.join(entities, entities.c.id == facts.c.subject).outerjoin(target, target.c.id == facts.c.object)
+    query = select(facts, past, *names).select_from(joined).where(*where)
+    found = []
+    for r in connection.execute(query.order_by(past, facts.c.time.desc(), facts.c.id).limit(limit)):
+        text = f"{label_of(r.name, r.detail)} {r.relation} {label_of(r.target, r.which) if r.object else r.value}"
+        found.append(
+            Fact(r.subject, r.object, text, r.relation, not r.past, r.since, r.time, r.quote, r.event, r.untrusted)
+        )
+    return found
+
+
+def involving(entity: int) -> ColumnElement[bool]:
+    return or_(facts.c.subject == entity, facts.c.object == entity)
+
+
+class Graph:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def find(self, label: str, scope: Scope) -> list[Entity]:
+        return await self._database.read(lambda c: find_entities(c, label, scope.sees(entities), limit=MOST_MATCHES))
+
+    async def top(self, scope: Scope, limit: int, kind: str = "") -> list[Entity]:
+        where = [scope.sees(entities), *([entities.c.kind == kind] if kind else [])]
+        return await self._database.read(lambda connection: read_entities(connection, *where, limit=limit))
+
+    async def facts(self, entity: int, scope: Scope, limit: int = 30) -> list[Fact]:
+        return await self._database.read(lambda c: read_facts(c, involving(entity), scope.sees(facts), limit=limit))
+
+    async def aliases(self, entity: int) -> list[str]:
+        query = select(aliases.c.name).where(aliases.c.entity == entity).distinct().order_by(aliases.c.name)
+        return [name for (name,) in await self._database.rows(query.limit(20))]
+
+    async def quotes(self, entity: int, scope: Scope, limit: int = 5) -> list[tuple[float, str]]:
+        """The newest mentions."""
+        query = select(mentions.c.time, mentions.c.quote).where(mentions.c.entity == entity, scope.sees(mentions))
+        return [
+            (row[0], row[1]) for row in await self._database.rows(query.order_by(mentions.c.time.desc()).limit(limit))
+        ]
+
+    async def paths(self, starts: Collection[int], ends: Collection[int], scope: Scope) -> list[list[Fact]]:
+        """The shortest chains of relationships, past ones included."""
+        network, edges = await load("memory.graph.network"), await self._edges(scope)
+        chains = []
+        for path in await asyncio.to_thread(network.paths, edges, starts, ends, MOST_PATHS):
+            among = await self._among(path, scope)
+            chains.append([f for pair in pairwise(path) for f in among if {f.subject, f.object} == set(pair)])
+        return chains
+
+    async def neighbourhood(self, entity: int, scope: Scope, depth: int = 2, limit: int = 100) -> Picture:
+        network, edges = await load("memory.graph.network"), await self._edges(scope)
+        near = await asyncio.to_thread(network.around, edges, entity, depth, limit)
+        where = (entities.c.id.in_(near), scope.sees(entities))
+        found = await self._database.read(lambda connection: read_entities(connection, *where, limit=limit))
+        return Picture(found, await self._among(near, scope))
+
+    async def picture(self, scope: Scope, limit: int = 100) -> Picture:
+        """The most mentioned entities, and the relationships among them."""
+        found = await self.top(scope, limit)
+        return Picture(found, await self._among([entity.id for entity in found], scope))
+
+    async def _among(self, ids: Collection[int], scope: Scope) -> list[Fact]:
+        where = (facts.c.subject.in_(ids), facts.c.object.in_(ids), scope.sees(facts))
+        return await self._database.read(lambda connection: read_facts(connection, *where, limit=MOST_EDGES))
+
+    async def _edges(self, scope: Scope) -> list[tuple[int, int]]:
+        query = select(facts.c.subject, facts.c.object).where(facts.c.object.is_not(None), scope.sees(facts))
+        return await self._database.read(lambda connection: [(one, other) for one, other in connection.execute(query)])
