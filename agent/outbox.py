@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from sqlalchemy import Connection
 
 from agent import threads
 from agent.bus import Update
+from agent.quiet import QuietHours
 from agent.tables.outbox import outbox
 from agent.threads import Thread
 from memory.events import Event, File, Kind
@@ -38,6 +40,7 @@ def reply_update(event: Event) -> Update:
 class Outbox:
     def __init__(self, assistant: "Assistant") -> None:
         self._assistant = assistant
+        self.quiet_hours: QuietHours | None = None
 
     def stage(
         self,
@@ -48,12 +51,22 @@ class Outbox:
         *,
         due: float | None = None,
         expires: float | None = None,
+        unprompted: str = "",
     ) -> Event:
-        """Within the caller's transaction. The caller passes the result to `announce` once that has committed."""
+        """Within the caller's transaction. The caller passes the result to `announce` once that has committed.
+
+        `unprompted` is the kind of a message that nobody asked for, which quiet hours may hold back.
+        """
+        if thread.channel in (threads.LOCAL, threads.BACKGROUND):
+            return self._assistant.log.add(connection, event, files)
+        due, state = due or time.time(), Delivery.WAITING
+        if unprompted and self.quiet_hours:
+            due = self.quiet_hours.release(unprompted, due, self._assistant.settings.owner.timezone)
+            if expires and due > expires:  # nobody will read it, so the model must not think that it was said
+                event, state = replace(event, kind=Kind.RECEIPT), Delivery.DROPPED
         event = self._assistant.log.add(connection, event, files)
-        if thread.channel not in (threads.LOCAL, threads.BACKGROUND):
-            row = {"event": event.id, "channel": thread.channel, "address": thread.address, "expires": expires}
-            connection.execute(outbox.insert(), {**row, "state": Delivery.WAITING, "due": due or time.time()})
+        row = {"event": event.id, "channel": thread.channel, "address": thread.address, "expires": expires}
+        connection.execute(outbox.insert(), {**row, "state": state, "due": due})
         return event
 
     def announce(self, event: Event) -> None:
@@ -71,6 +84,7 @@ class Outbox:
         files: Sequence[File] = (),
         due: float | None = None,
         expires: float | None = None,
+        unprompted: str = "",
         kind: Kind = Kind.REPLY,
         **data: Any,
     ) -> Event:
@@ -81,7 +95,7 @@ class Outbox:
                 return None
             stored = threads.ensure(connection, thread)
             event = stored.event(kind, text, untrusted=untrusted, key=key, speaker=self.speaker, data=data)
-            return self.stage(connection, stored, event, files, due=due, expires=expires)
+            return self.stage(connection, stored, event, files, due=due, expires=expires, unprompted=unprompted)
 
         async def commit() -> Event:
             if event := await self._assistant.database.write(store):

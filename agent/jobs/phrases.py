@@ -1,0 +1,171 @@
+"""Finds the parts of a time as people type it. Every word must be accounted for, so that none is silently ignored."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import time
+
+from memory.faults import Fault
+
+DAY = 86400
+UNITS = {
+    "s|secs?|seconds?": 1,
+    "m|mins?|minutes?": 60,
+    "h|hrs?|hours?": 3600,
+    "d|days?": DAY,
+    "w|wks?|weeks?": 7 * DAY,
+    "fortnights?": 14 * DAY,
+}
+WEEKDAYS = ("mon(?:day)?", "tue(?:s|sday)?", "wed(?:s|nesday)?", "thu(?:rs?|rsday)?", "fri(?:day)?", "sat(?:urday)?")
+WEEKDAYS += ("sun(?:day)?",)
+MONTHS = ("jan(?:uary)?", "feb(?:ruary)?", "mar(?:ch)?", "apr(?:il)?", "may", "june?", "july?", "aug(?:ust)?")
+MONTHS += ("sep(?:t|tember)?", "oct(?:ober)?", "nov(?:ember)?", "dec(?:ember)?")
+PARTS_OF_DAY = {"morning": 9, "afternoon": 15, "evening": 18, "night": 21}
+ORDINALS = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "last": -1}
+_NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
+_SPELLINGS = {
+    r"[,;!?]|\.(?!\d)|o['’]?clock\b|\bfrom now\b|\blater\b": " ",
+    r"@": " at ",
+    r"(?<![a-z])([ap]) m\b": r"\1m",
+    r"\bhalf an? hour\b": "30 minutes",
+    r"\b(?:a )?quarter of an hour\b": "15 minutes",
+    r"\bforty[ -]five\b": "45",
+    **{rf"\b{word}\b": str(number) for number, word in enumerate(_NUMBERS.split(), 1)},
+    **{rf"\b{word}\b": str(n) for word, n in {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40}.items()},
+    r"\ban?\b(?= +(?:sec|min|hour|day|week|fortnight|month|year))": "1",
+    r"\b(\d+) (hour|day)s? and a half\b": r"\1.5 \2s",
+    r"\b(\d+) and a half\b": r"\1.5",
+    r"\beach\b": "every",
+    r"\bevery ?day\b|\bdaily\b": "every day",
+    r"\bnightly\b": "every night",
+    r"\b(hour|week|fortnight|month|year)ly\b": r"every \1",
+    r"\bannually\b": "every year",
+    r"\bevery other\b": "every 2",
+    r"\b(?:week|work|working|business) ?day(s?)\b": r"monday-friday\1",
+    r"\bweekend(s?)\b": r"saturday-sunday\1",
+    r"\btonight\b": "today night",
+    r"\btmrw?\b|\btomm?orr?ow\b": "tomorrow",
+    r"\b(?:noon|midday)\b": "12pm",
+}
+_WEEKDAY, _MONTH, _UNIT = "|".join(WEEKDAYS), "|".join(MONTHS), "|".join(UNITS)
+_AMOUNT = rf"(\d+(?:\.\d+)?) ?({_UNIT})(?![a-z])"
+_CLOCK = r"\d{1,2}(?:[:.]\d\d(?::00)?)? ?(?:[ap]m)?"
+_FILLER = {"at", "on", "in", "the", "of", "and", "&", "this", "coming", "every", "next", "after", "around", "for"}
+
+
+class Unreadable(Fault):
+    """These words are not a time at all, where a plain Fault is a time that needs correcting."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(
+            f'I cannot read {text[:80]!r} as a time. Try "in 5m", "Thursday at 3pm", "12 March 14:00", "every 1h", '
+            '"weekdays at 9am", "monthly on the 1st at 8am" or cron, as in "0 9 * * 1-5".'
+        )
+
+
+@dataclass
+class Phrase:
+    repeats: bool = False
+    next: bool = False
+    seconds: float = 0  # a length of time: how far ahead, or how often
+    months: int = 0
+    days_ahead: int | None = None
+    weekdays: list[int] = field(default_factory=list)  # Monday is 0
+    nth: int = 0  # which such weekday of the month; -1 is the last
+    days: list[int] = field(default_factory=list)  # of the month; -1 is the last
+    month: int = 0
+    year: int = 0
+    times: list[time] = field(default_factory=list)
+    midnight: bool = False
+    part_of_day: str = ""
+    between: tuple[time, time] | None = None
+
+
+def read(text: str) -> Phrase:
+    rest = " ".join(text.lower().split())
+    for spelling, plain in _SPELLINGS.items():
+        rest = re.sub(spelling, plain, rest)
+    rest = " ".join(rest.split())
+    words = rest.split()
+    phrase = Phrase(repeats="every" in words, next="next" in words)
+
+    def take(pattern: str) -> Iterator[re.Match[str]]:
+        nonlocal rest
+        found = re.compile(rf"(?<![a-z\d:.])(?:{pattern})(?![a-z\d:])")
+        matches, rest = found.finditer(rest), found.sub("|", rest)
+        return matches
+
+    slashed = list(take(r"\d{1,2}/\d{1,2}(?:/\d{2,4})?|\d{1,2}\.\d{1,2}\.\d{2,4}"))
+    dates = [(match[1], int(match[2]), match[3]) for match in take(r"(\d{4})[-/](\d\d?)[-/](\d\d?)")]
+    for match in take(rf"(\d\d?)(?:st|nd|rd|th)? (?:of )?({_MONTH})(?! \d\d?(?:st|nd|rd|th))(?: (\d{{4}}))?"):
+        dates.append((match[3], _index(MONTHS, match[2]) + 1, match[1]))
+    for match in take(rf"({_MONTH}) (?:the )?(\d\d?)(?:st|nd|rd|th)?(?: (\d{{4}}))?"):
+        dates.append((match[3], _index(MONTHS, match[1]) + 1, match[2]))
+    for year, phrase.month, day in dates:
+        phrase.year, phrase.days = int(year or 0), [int(day)]
+    for match in take(rf"({'|'.join(ORDINALS)}) (day|{_WEEKDAY}) of (?:the |every )?month"):
+        if match[2] == "day":
+            phrase.days.append(ORDINALS[match[1]])
+        else:
+            phrase.nth, phrase.weekdays = ORDINALS[match[1]], [_index(WEEKDAYS, match[2])]
+    phrase.days += [int(match[1]) for match in take(r"(\d\d?)(?:st|nd|rd|th)(?: of (?:the|every) month)?")]
+    for match in take(rf"(?:from )?({_WEEKDAY})(?:(?: ?[-–] ?| to | through | thru )({_WEEKDAY}))?(s)?"):
+        first, last = _index(WEEKDAYS, match[1]), _index(WEEKDAYS, match[2] or match[1])
+        phrase.weekdays += [(first + n) % 7 for n in range((last - first) % 7 + 1)]
+        phrase.repeats |= bool(match[3] or (match[2] and not {"this", "next"} & {*words}))
+    relative = [2 if match[1] else int("tomorrow" in match[0]) for match in take("today|(day after )?tomorrow")]
+    phrase.days_ahead = relative[0] if relative else None
+    for match in take(rf"({'|'.join(PARTS_OF_DAY)})(s)?"):
+        phrase.part_of_day, phrase.repeats = match[1], phrase.repeats or bool(match[2])
+
+    for match in take(rf"(?:{_AMOUNT} ?)+(?<! )"):
+        phrase.seconds += sum(float(amount) * _unit(unit) for amount, unit in re.findall(_AMOUNT, match[0]))
+    phrase.seconds += sum(_unit(match[1]) for match in take(rf"(?:every|next) ({_UNIT})"))
+    for match in take(r"(\d+|every|next) (month|year)s?"):
+        phrase.months += (int(match[1]) if match[1].isdecimal() else 1) * (12 if match[2] == "year" else 1)
+    for match in take(r"every (\d+)(?= \|)"):  # as in "every other Friday"
+        if not phrase.weekdays:
+            raise Unreadable(text)
+        phrase.seconds += int(match[1]) * 7 * DAY
+
+    windows = list(take(rf"(?:from|between) ({_CLOCK}) ?(?:to|and|until|-|–) ?({_CLOCK})(?<! )"))
+    phrase.midnight = bool(list(take("midnight")))
+    spoken = list(take(rf"(half|quarter) (past|to) ({_CLOCK})(?<! )"))
+    introduced = bool({"at", "around"} & {*words})
+    clocks = [match[0] for match in take(rf"{_CLOCK}(?<! )")]
+    bare = any(clock.isdecimal() for clock in clocks) and not introduced
+    if bare or len(dates) > 1 or len(relative) > 1 or {*rest.replace("|", " ").split()} - _FILLER or "|" not in rest:
+        raise Unreadable(text)
+    if slashed:
+        raise Fault(f'{slashed[0][0]} could be day or month first; name the month, as in "12 March".')
+    phrase.times = [_clock(clock, phrase.part_of_day) for clock in clocks] + [time(0)] * phrase.midnight
+    for match in spoken:
+        hour = _clock(match[3], phrase.part_of_day).hour
+        minutes = hour * 60 + (30 if match[1] == "half" else 15) * (1 if match[2] == "past" else -1)
+        phrase.times.append(time(*divmod(minutes % 1440, 60)))
+    for match in windows:
+        phrase.between = _clock(match[1], ""), _clock(match[2], "")
+    return phrase
+
+
+def _clock(text: str, part_of_day: str) -> time:
+    digits = re.findall(r"\d+", text)
+    hour, minute = int(digits[0]), int(digits[1]) if digits[1:] else 0
+    half = text[-2:] if text.endswith("m") else ""
+    if hour > (12 if half else 23) or minute > 59:
+        raise Fault(f"{text} is not a time of day.")
+    plain = hour > 12 or text.startswith("0")
+    if not half and not plain:
+        if part_of_day:
+            half = "am" if part_of_day == "morning" or (part_of_day == "night" and hour % 12 < 5) else "pm"
+        elif hour < 7 or not digits[1:]:
+            raise Fault(f"{text} could be morning or evening; say {text}am or {text}pm.")
+    return time(hour % 12 + 12 * (half == "pm") if half else hour, minute)
+
+
+def _index(patterns: tuple[str, ...], word: str) -> int:
+    return next(index for index, pattern in enumerate(patterns) if re.fullmatch(pattern, word))
+
+
+def _unit(word: str) -> int:
+    return next(seconds for pattern, seconds in UNITS.items() if re.fullmatch(pattern, word))

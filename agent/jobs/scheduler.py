@@ -1,0 +1,98 @@
+"""Finds what is due, makes its run, and hands the run's id to a worker. It sleeps until the next slot."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Connection, func, select
+
+from agent.dispatcher import Workers
+from agent.jobs.job import TOPIC, UNDER_WAY, RunState
+from agent.jobs.rows import add_run, change_run
+from agent.jobs.runner import Runner
+from agent.jobs.triggers import Trigger
+from agent.tables.jobs import jobs, runs
+
+if TYPE_CHECKING:
+    from agent.assistant import Assistant
+
+BATCH = 100
+LONGEST_SLEEP = 60  # the wall clock may jump, as after a laptop's sleep
+ZONE_KEY = "jobs:zone"
+
+
+class Scheduler:
+    def __init__(self, assistant: "Assistant", concurrency: int) -> None:
+        """`concurrency` bounds the runs that use a model. Reminders and fixed calls never queue behind them."""
+        self._assistant = assistant
+        self._database = assistant.database
+        self._concurrency = concurrency
+        self._zone = ""
+
+    async def run(self) -> None:
+        workers = Workers[int](Runner(self._assistant).execute)
+        try:
+            await self.feed(workers.wake)
+        finally:
+            await workers.close()
+
+    async def feed(self, hand_out: Callable[[int], None]) -> None:
+        with self._assistant.bus.subscribe(TOPIC) as news:
+            for (number,) in await self._database.rows(select(runs.c.id).where(runs.c.state.in_(UNDER_WAY))):
+                hand_out(number)
+            while True:
+                now = time.time()
+                for number in await self._start_due(now):
+                    hand_out(number)
+                await self._follow_zone(now)
+                slot = select(func.min(jobs.c.next_run)).scalar_subquery()
+                retry = select(func.min(runs.c.due)).where(runs.c.state == RunState.PENDING, runs.c.due > now)
+                (coming,) = await self._database.rows(select(slot, retry.scalar_subquery()))
+                await news.wait(min([LONGEST_SLEEP, *(at - time.time() for at in coming if at is not None)]))
+
+    async def _start_due(self, now: float) -> list[int]:
+        zone = self._assistant.settings.owner.timezone
+        due = select(jobs.c.id, jobs.c.next_run, jobs.c.trigger).where(jobs.c.next_run <= now)
+        slots = [
+            (number, at, *await Trigger(**trigger).catch_up(at, now, zone))
+            for number, at, trigger in await self._database.rows(due.order_by(jobs.c.next_run).limit(BATCH))
+        ]
+
+        def store(connection: Connection) -> list[int]:
+            for number, at, slot, following in slots:
+                if _move(connection, number, at, following):
+                    add_run(connection, number, slot, now)
+            return self._admit(connection, now)
+
+        return await self._database.write(store)
+
+    def _admit(self, connection: Connection, now: float) -> list[int]:
+        ready = select(runs.c.id).join(jobs).where(runs.c.state == RunState.PENDING, runs.c.due <= now)
+        busy = select(func.count()).select_from(runs.join(jobs)).where(runs.c.state == RunState.RUNNING)
+        room = max(self._concurrency - connection.execute(busy.where(jobs.c.uses_model)).scalar_one(), 0)
+        tasks = ready.where(jobs.c.uses_model).order_by(jobs.c.priority, runs.c.id).limit(room)
+        admitted = [
+            *connection.scalars(ready.where(~jobs.c.uses_model).order_by(runs.c.id)),
+            *connection.scalars(tasks),
+        ]
+        return [number for number in admitted if change_run(connection, number, state=RunState.RUNNING)]
+
+    async def _follow_zone(self, now: float) -> None:
+        """When the owner moves to another zone, "9am" moves with them."""
+        state, zone = self._assistant.state, self._assistant.settings.owner.timezone
+        if self._zone != zone.key and await state.get(ZONE_KEY) != zone.key:
+            ahead = select(jobs.c.id, jobs.c.next_run, jobs.c.trigger).where(jobs.c.next_run > now)
+            moves = [
+                (number, at, await trigger.after(now, zone))
+                for number, at, fields in await self._database.rows(ahead)
+                if ((trigger := Trigger(**fields)).cron or trigger.days) and not trigger.zone
+            ]
+            await self._database.write(lambda connection: [_move(connection, *move) for move in moves])
+            await state.set(ZONE_KEY, zone.key)
+        self._zone = zone.key
+
+
+def _move(connection: Connection, number: int, old: float, new: float | None) -> bool:
+    """Fails if somebody else has moved, paused or cancelled the job meanwhile."""
+    unchanged = (jobs.c.id == number) & (jobs.c.next_run == old)
+    return bool(connection.execute(jobs.update().where(unchanged).values(next_run=new)).rowcount)
