@@ -202,6 +202,34 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_files_event"), "files", ["event"], unique=False)
     op.create_table(
+        "jobs",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("name", sa.Text(), nullable=True),
+        sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("declared", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("audience", sa.Text(), nullable=False),
+        sa.Column("destination", sa.Text(), nullable=False),
+        sa.Column("priority", sa.Integer(), nullable=False),
+        sa.Column("uses_model", sa.Boolean(), nullable=False),
+        sa.Column("trigger", sa.JSON(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("approved", sa.Boolean(), nullable=False),
+        sa.Column("next_run", sa.Double(), nullable=True),
+        sa.Column("created", sa.Double(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("alarm", sa.Boolean(), nullable=False),
+        sa.Column("seen", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.ForeignKeyConstraint(["event"], ["events.id"], name=op.f("fk_jobs_event"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["seen"], ["events.id"], name=op.f("fk_jobs_seen"), ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
+        sa.UniqueConstraint("name", name=op.f("uq_jobs_name")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_jobs_event"), "jobs", ["event"], unique=False)
+    op.create_index(op.f("ix_jobs_next_run"), "jobs", ["next_run"], unique=False)
+    op.create_index(op.f("ix_jobs_seen"), "jobs", ["seen"], unique=False)
+    op.create_table(
         "learnings",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
@@ -298,6 +326,29 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_summaries_parent"), "summaries", ["parent"], unique=False)
     op.create_index(op.f("ix_summaries_stale"), "summaries", ["stale"], unique=False)
+    op.create_table(
+        "runs",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("job", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("slot", sa.Double(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("due", sa.Double(), nullable=False),
+        sa.Column("late", sa.Boolean(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("progress", sa.Text(), nullable=False),
+        sa.Column("finished", sa.Double(), nullable=True),
+        sa.Column("outcome", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.Column("message", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.ForeignKeyConstraint(["job"], ["jobs.id"], name=op.f("fk_runs_job"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["message"], ["events.id"], name=op.f("fk_runs_message"), ondelete="SET NULL"),
+        sa.ForeignKeyConstraint(["outcome"], ["events.id"], name=op.f("fk_runs_outcome"), ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
+        sa.UniqueConstraint("job", "slot", name=op.f("uq_runs_job_slot")),
+        sqlite_autoincrement=True,
+    )
+    op.create_index(op.f("ix_runs_message"), "runs", ["message"], unique=False)
+    op.create_index(op.f("ix_runs_outcome"), "runs", ["outcome"], unique=False)
+    op.create_index(op.f("ix_runs_state"), "runs", ["state"], unique=False)
     connection = op.get_bind()
     for dialect, statement in RAW_DDL:
         if dialect == connection.dialect.name:
