@@ -108,6 +108,18 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("tool", "scope", name=op.f("pk_grants")),
     )
     op.create_table(
+        "imports",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("state", sa.Text(), nullable=False),
+        sa.Column("updated", sa.Double(), nullable=False),
+        sa.Column("counts", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_imports")),
+        sa.UniqueConstraint("path", name=op.f("uq_imports_path")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
         "people",
         sa.Column("channel", sa.Text(), nullable=False),
         sa.Column("address", sa.Text(), nullable=False),
@@ -224,6 +236,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_files")),
     )
     op.create_index(op.f("ix_files_event"), "files", ["event"], unique=False)
+    op.create_table(
+        "import_files",
+        sa.Column("thread", sa.Text(), nullable=False),
+        sa.Column("import_id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("stamp", sa.Text(), nullable=False),
+        sa.Column("witness", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["import_id"], ["imports.id"], name=op.f("fk_import_files_import_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["witness"], ["events.id"], name=op.f("fk_import_files_witness"), ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("thread", name=op.f("pk_import_files")),
+    )
+    op.create_index(op.f("ix_import_files_import_id"), "import_files", ["import_id"], unique=False)
+    op.create_index(op.f("ix_import_files_witness"), "import_files", ["witness"], unique=False)
     op.create_table(
         "jobs",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
