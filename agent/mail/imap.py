@@ -19,6 +19,7 @@ from memory.faults import Fault
 
 T = TypeVar("T")
 DAY = 24 * 3600
+_WORD = re.compile(r"[\w@.+-]+")  # the library leaves brackets and wildcards unquoted
 _ENVELOPE = ["BODY.PEEK[HEADER]", "INTERNALDATE", "FLAGS", "RFC822.SIZE"]
 
 
@@ -59,7 +60,7 @@ class ImapMailbox:
 
     async def search(self, words: str = "", *, sender: str = "", unread: bool = False, limit: int = 20) -> list[Mail]:
         def find(client: Any, validity: int) -> list[Mail]:
-            terms = [("TEXT", word) for word in one_line(words).split()] + [("FROM", one_line(sender))] * bool(sender)
+            terms = [(key, word) for key, text in (("TEXT", words), ("FROM", sender)) for word in _WORD.findall(text)]
             uids = set(client.search(["UNSEEN" if unread else "ALL"]))
             for term in terms:  # one at a time, since not every server takes two literals in a command
                 uids &= set(client.search(term, "UTF-8"))

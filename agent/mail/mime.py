@@ -10,7 +10,7 @@ from agent.mail import Draft, Mail, Unreadable, addresses, digest, one_line, sol
 from agent.mail.markup import body_of, to_html
 from memory.events import File
 
-_ID = re.compile(r"<[!-;=?-~]{1,250}>")
+_ID = re.compile(r"<(?:(?!=\?)[!-;=?-~]){1,250}>")  # with no encoded word, since replies repeat it
 _OWN_ID = re.compile(r"<\w+\.famulus\.([0-9a-f]{24})@")  # ours name their thread, for clients that drop References
 _AS_TEXT = HeaderRegistry(use_default_map=False)  # decodes a header without failing on its grammar
 _WIRE = policy.SMTP.clone(cte_type="7bit", max_line_length=998)  # a folded message id would be encoded, and lost
@@ -84,20 +84,24 @@ def thread_of(draft: Draft, key: str) -> str:
 def compose(draft: Draft, sender: str, key: str) -> bytes:
     """The same key gives the same Message-ID."""
     message = EmailMessage(_WIRE)
-    message["From"] = Address(one_line(draft.name), addr_spec=sender)
+    message["From"] = Address(_inert(draft.name), addr_spec=sender)
     message["To"] = draft.to
-    message["Subject"] = one_line(draft.subject)
+    message["Subject"] = _inert(draft.subject)
     message["Date"] = formatdate(usegmt=True)
     message["Message-ID"] = f"<{digest(key)}.famulus.{thread_of(draft, key)}@{sender.partition('@')[2]}>"
     if draft.references:
         message["In-Reply-To"], message["References"] = draft.references[-1], " ".join(draft.references)
     for name, value in draft.headers.items():
         message[name] = value
-    body = {"cte": "quoted-printable"}
-    message.set_content(draft.text, **body)
-    message.add_alternative(to_html(draft.text), subtype="html", **body)
+    message.set_content(draft.text, cte="quoted-printable")
+    message.add_alternative(to_html(draft.text), subtype="html", cte="quoted-printable")
     for file in draft.files:
         plain = re.fullmatch(r"(?!multipart|message)[\w-]+/[\w.+-]+", file.media_type, re.ASCII)
         main, sub = (file.media_type if plain else "application/octet-stream").split("/")
-        message.add_attachment(file.content, maintype=main, subtype=sub, filename=one_line(file.name))
+        message.add_attachment(file.content, maintype=main, subtype=sub, filename=_inert(file.name))
     return message.as_bytes()
+
+
+def _inert(text: str) -> str:
+    """The library decodes an encoded word that it is given, and would write out a line break hidden in one."""
+    return one_line(text).replace("=?", "= ?")

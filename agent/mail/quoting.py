@@ -1,20 +1,25 @@
 """Parts what a mail's sender wrote from what they quoted or forwarded. It goes by shape, so in any language."""
 
 import re
+from collections.abc import Sequence
 
-_QUOTED = re.compile(r"[\s\u200e\u200f\ufeff]*>")
+_INVISIBLE = re.compile(r"[\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff]")  # right-to-left mail is full of them
+_QUOTED = re.compile(r"\s*>")
 _RULE = re.compile(r"-{2,} ?[^\W\d][^|]{2,70}?-{2,}|_{20,}")  # as in "---- Forwarded message ----"
 _FIELD = re.compile(r"\**([^\W\d][\w .-]{0,24}?) ?\**[:：]\**(?!//)\s*\S")
 _FROM = re.compile(
     r"from|von|de|da|van|od|från|fra|от|від|lähettäjä|kimden|差出人|发件人|寄件者|보낸 ?사람", re.IGNORECASE
 )
 _FORWARD = re.compile(r"(?:fwd?|wg|tr|rv|enc|doorst|vb|pd|转发|轉寄|転送) ?[:：]", re.IGNORECASE)
+_BRACKETED = re.compile(r"@[\w.-]+ ?[>)\]]")  # an address as a mail program writes it
 _COLON = (":", "：")
+KNOWN_CHARS, KNOWN_LINES = 200_000, 2000
 
 
 def split_quote(text: str, subject: str = "") -> tuple[str, str]:
     """The sender's own words, and the rest. Every line lands in one of the two; in doubt, in the rest."""
-    lines = text.splitlines()
+    written = text.splitlines()
+    lines = [_INVISIBLE.sub("", line) for line in written]
     end = next((index for index in range(len(lines)) if _opens_history(lines, index)), len(lines))
     quoted = set(range(end, len(lines)))
     for index, line in enumerate(lines[:end]):
@@ -24,14 +29,26 @@ def split_quote(text: str, subject: str = "") -> tuple[str, str]:
         quoted.update(_attribution(lines, index, forward=index == end))
     if not quoted and _FORWARD.match(subject):
         return "", text.strip()
-    own = "\n".join(line for index, line in enumerate(lines) if index not in quoted)
-    return own.strip(), "\n".join(lines[index] for index in sorted(quoted)).strip()
+    own = "\n".join(line for index, line in enumerate(written) if index not in quoted)
+    return own.strip(), "\n".join(written[index] for index in sorted(quoted)).strip()
 
 
-def is_frame(line: str) -> bool:
+def repeats(quote: str, earlier: Sequence[str]) -> bool:
+    """Whether a quote says nothing but what those texts said, however it was wrapped and marked up."""
+    known = _words(" ".join(earlier)[:KNOWN_CHARS])
+    lines = [line for line in quote.splitlines() if line.strip() and not _is_frame(line)]
+    one_kind = len({bool(_QUOTED.match(line)) for line in lines}) == 1  # else a bare line may be the sender's answer
+    return one_kind and len(lines) <= KNOWN_LINES and all(_words(line) in known for line in lines)
+
+
+def _words(text: str) -> str:
+    return " ".join(["", *re.findall(r"\w+", text), ""])
+
+
+def _is_frame(line: str) -> bool:
     """Whether a mail program may have written this line around a quote."""
     line = line.lstrip("> ").strip()[:400]
-    return bool("@" in line or line.endswith(_COLON) or _FIELD.match(line) or _RULE.fullmatch(line))
+    return bool(_BRACKETED.search(line) or line.endswith(_COLON) or _FIELD.match(line) or _RULE.fullmatch(line))
 
 
 def _opens_history(lines: list[str], index: int) -> bool:
@@ -45,7 +62,7 @@ def _opens_history(lines: list[str], index: int) -> bool:
     if (field := _FIELD.match(line)) and following and _FIELD.match(following[0]):
         return bool(_FROM.fullmatch(field[1]) or ("@" in line and any(map(_FIELD.match, following[1:2]))))
     wrapped = " ".join(lines[max(index - 1, 0) : index + 1])[-400:]
-    attributes = line.endswith(_COLON) and re.search(r"@[\w.-]+ ?[>)\]]", wrapped) and re.search(r"\d[:.]\d\d", wrapped)
+    attributes = line.endswith(_COLON) and _BRACKETED.search(wrapped) and re.search(r"\d[:.]\d\d", wrapped)
     return bool(attributes and following and not _QUOTED.match(following[0]))
 
 
@@ -67,4 +84,6 @@ def _attribution(lines: list[str], start: int, *, forward: bool) -> range:
 
 
 def _dated(line: str) -> bool:
-    return not line.startswith("/") and bool(re.search(r"\d[:./-]\d\d", line) and re.search(r"\d{4}|\d/\d+/\d", line))
+    return not line.startswith("/") and bool(
+        re.search(r"\d[:./-]\d\d", line) and re.search(r"\d{4}|\d[./]\d+[./]\d", line)
+    )
