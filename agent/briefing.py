@@ -14,6 +14,7 @@ from agent.prompt import History, system_prompt
 from agent.prompts import prompt
 from agent.taint import Sight, sight
 from agent.threads import BACKGROUND, Thread
+from agent.tool import Tool
 from agent.window import Exchange, Window
 from memory.events import Event, Kind
 
@@ -73,12 +74,14 @@ async def brief(assistant: "Assistant", window: Window, profile: Profile, room: 
     images = {event.id: await assistant.log.files(event.id) for event in window.inputs if event.data.get("image")}
     history = History(assistant.settings, thread, seen, room, window.turn if window.pending else None, images)
     system = {"role": "system", "content": assistant.secrets.mask(system_prompt(profile, window.summary))}
-    hints = [assistant.secrets.mask(hint) for hint in profile.hints]
+    offered = assistant.registry.offered(thread, profile)
+    advice = [text for name, text in profile.advice.items() if _at_hand(name, offered, exchanges)]
+    hints = [assistant.secrets.mask(hint) for hint in (*profile.hints, *advice)]
     request = Request(
         [system, *history.messages([*exchanges, *coming], hints)],
         Account.of(thread, profile.budget),
         profile.role,
-        [tool.schema for tool in assistant.registry.offered(thread, profile)],
+        [tool.schema for tool in offered],
         profile.model,
     )
     record: dict[str, Any] = {}
@@ -96,6 +99,14 @@ async def preview(assistant: "Assistant", thread: Thread, words: str) -> Briefin
     )
     profile = await profile_of(assistant, thread, words)
     return await brief(assistant, window, profile, assistant.settings.limits.window_chars)
+
+
+def _at_hand(name: str, offered: Sequence[Tool], exchanges: Sequence[Exchange]) -> bool:
+    """Whether a tool is offered, or has been loaded or called in this window."""
+    results = ((result.data.get("tool"), result.text) for each in exchanges for result in each.results if result)
+    return any(tool.name == name for tool in offered) or any(
+        tool == name or (tool == "load_tools" and f'"{name}"' in text) for tool, text in results
+    )
 
 
 async def _recall_for(assistant: "Assistant", window: Window, profile: Profile) -> Exchange:

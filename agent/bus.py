@@ -38,8 +38,11 @@ class Subscription:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self._queue.get()
-        while not self._queue.empty():
-            self._queue.get_nowait()
+        self.drain()
+
+    def drain(self) -> list[Update]:
+        """Takes the news so far, without waiting."""
+        return [update for _ in range(self._queue.qsize()) if (update := self._queue.get_nowait())]
 
     def __aiter__(self) -> Self:
         return self

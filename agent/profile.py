@@ -20,6 +20,7 @@ class Profile:
     index: list[str] = field(default_factory=list)
     memory: list[str] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)  # these ride in the newest message only
+    advice: dict[str, str] = field(default_factory=dict)  # by tool: a hint for while that tool is at hand
 
     packs: set[str] = field(default_factory=set)  # whose tools are offered directly
     only: set[str] | None = None  # if set, the names of the only packs and tools that may be used
