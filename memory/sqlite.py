@@ -73,7 +73,8 @@ class SqliteLane(aiosqlite.Connection):
             pool_reset_on_return=None,
             hide_parameters=True,  # an error must not copy a conversation into the log file
             json_serializer=lambda value: orjson.dumps(value).decode(),
-            json_deserializer=orjson.loads,
+            # SQLite gives a JSON column numeric affinity, so a bare number comes back as one and not as text.
+            json_deserializer=lambda stored: orjson.loads(stored) if isinstance(stored, str) else stored,
         )
         return engine.connect()
 
