@@ -20,6 +20,7 @@ server:
   host: ${FAMULUS_HOST:127.0.0.1}
   port: ${FAMULUS_PORT:5000}
   api_token: ${FAMULUS_API_TOKEN:} # empty: one is made, and kept in the home
+  database_url: ${FAMULUS_DATABASE_URL:} # postgresql://… for several machines; empty: SQLite in the home
   log_level: ${LOG_LEVEL:info}
 
 models:

@@ -122,7 +122,10 @@ class Approvals:
             return approval
 
         approval = await self._database.write(store)
-        self.outcomes.wake(number)
+        if self._assistant.bus.relay:  # of several machines, only the one that runs the service may run the call
+            self.wake()
+        else:
+            self.outcomes.wake(number)
         return approval
 
     async def withdraw(self, thread_id: str) -> int:

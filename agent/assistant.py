@@ -11,13 +11,13 @@ from agent.approvals import Approvals
 from agent.bus import EVERYTHING, Bus, Subscription, Update
 from agent.channel import Incoming
 from agent.courier import Courier
-from agent.dispatcher import Dispatcher, Queue, Workers
+from agent.dispatcher import Dispatcher
 from agent.executor import Executor
 from agent.home import Home
 from agent.inbox import Inbox
 from agent.journal import Journal, Replaced
 from agent.ledger import Ledger
-from agent.loop import Loop
+from agent.local_dispatcher import LocalDispatcher
 from agent.models.client import Models
 from agent.outbox import TOPIC as OUTBOX
 from agent.outbox import Outbox
@@ -60,7 +60,7 @@ class Assistant:
         self.models = Models(self)
         self.approvals = Approvals(self)
         self.executor = Executor(self)
-        self.dispatcher: Dispatcher = Workers[Queue](self.work)
+        self.dispatcher: Dispatcher = LocalDispatcher(self)
         self.serving = False
 
     async def ask(self, text: str, thread: str = "main") -> str:
@@ -91,26 +91,18 @@ class Assistant:
         if old and old.close:
             await old.close()
         if pack and self.serving:
-            for service_name, service in _services(pack).items():
-                self.supervisor.start(service_name, service)
+            self._start(pack)
             self.bus.publish(Update(OUTBOX))
-
-    async def work(self, queue: Queue) -> None:
-        await Loop(self, *queue).run()
 
     async def serve(self) -> None:
         """Picks up whatever the last process left unfinished, and starts listeners, deliveries and jobs."""
         self.serving = True
-        if unanswered := await self.threads.unanswered():
-            await self.threads.count_recovery()
-        for queue in unanswered:
-            self.dispatcher.wake(queue)
-        self.supervisor.start("models", self.models.warm_up)
+        await self.dispatcher.recover()
+        self.supervisor.start("models", self.models.warm_up, everywhere=True)
         self.supervisor.start("outbox", self.courier.run)
         self.supervisor.start("approvals", self.approvals.run)
         for pack in self.registry.packs.values():
-            for name, service in _services(pack).items():
-                self.supervisor.start(name, service)
+            self._start(pack)
 
     async def stop_turn(self, thread_id: str, before: float = math.inf) -> bool:
         """Ends the work on inputs older than `before`, and withdraws the questions. Returns whether there was any."""
@@ -136,23 +128,23 @@ class Assistant:
 
     async def stop(self, seconds: float | None) -> None:
         """Stops listening and gives turns time to end. What is cut short goes on at the next start."""
-        was_serving, self.serving = self.serving, False
+        self.serving = False
+        self.dispatcher.drain()
         await self.supervisor.stop(*(name for name in self.supervisor.health if name != "outbox"))
         await self.settle(seconds)
         await self.supervisor.stop("outbox")
-        cut_short = bool(self.dispatcher.running)
         await asyncio.gather(self.dispatcher.close(), self.approvals.outcomes.close(), self.courier.chats.close())
         await cancel(*self.supervisor.errands)
-        if cut_short and was_serving:  # an orderly stop is not the message's fault
-            with suppress(Fault):
-                await self.threads.count_recovery(-1)
         self.bus.close()
 
     async def close(self) -> None:
         for name in list(self.registry.packs):
             await self.mount(name, None)
         await self.models.close()
-        await self.database.close()
+
+    def _start(self, pack: Pack) -> None:
+        for name, service in _services(pack).items():
+            self.supervisor.start(name, service, everywhere=name in pack.everywhere)
 
     def _busy(self) -> list[asyncio.Task[None]]:
         workers = (self.dispatcher, self.approvals.outcomes, self.courier.chats)

@@ -1,7 +1,7 @@
-"""Live news within the process: streamed text, tool activity, replies and wake-ups. Nothing here is durable."""
+"""Live news: streamed text, tool activity, replies and wake-ups. Nothing here is durable."""
 
 import asyncio
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -57,8 +57,20 @@ class Bus:
     def __init__(self) -> None:
         self._subscriptions: dict[str, set[Subscription]] = {}
         self._closed = False
+        self.relay: Callable[[Update], None] | None = None  # to the other machines
 
     def publish(self, update: Update) -> None:
+        self.deliver(update)
+        if self.relay:
+            self.relay(update)
+
+    def nudge(self) -> None:
+        """Has every subscriber read the database, in case news from another machine was lost."""
+        for topic in self._subscriptions.keys() - {EVERYTHING}:
+            for subscription in self._subscriptions[topic]:
+                subscription.put(Update(topic, "nudge"))
+
+    def deliver(self, update: Update) -> None:
         for topic in (update.topic, EVERYTHING):
             for subscription in self._subscriptions.get(topic, ()):
                 subscription.put(update)

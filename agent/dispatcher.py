@@ -16,7 +16,13 @@ class Dispatcher(Protocol):
     @property
     def running(self) -> list[asyncio.Task[None]]: ...
 
+    async def recover(self) -> None:
+        """Picks up what the last process left unanswered."""
+
     def wake(self, key: Queue) -> None: ...
+
+    def drain(self) -> None:
+        """The process is about to stop."""
 
     async def interrupt(self, key: Queue) -> None: ...
 

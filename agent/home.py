@@ -34,6 +34,9 @@ class Home:
     async def delete(self, name: str) -> None:
         await asyncio.to_thread(self._path(name).unlink, missing_ok=True)
 
+    async def sync(self) -> None:
+        """With several machines, exchanges changes with the others now."""
+
     def _path(self, name: str) -> Path:
         if Path(name).is_absolute() or ".." in Path(name).parts:
             raise Fault(f"{name!r} is not the name of a file in the home.")

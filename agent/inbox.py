@@ -70,7 +70,9 @@ class Inbox:
             for attachment in message.attachments:
                 file = attachment.file
                 data = {"label": attachment.label, "image": bool(file and file.media_type.startswith("image/"))}
-                part = thread.event(Kind.ATTACHMENT, attachment.text, untrusted=attachment.untrusted, data=data, **common)
+                part = thread.event(
+                    Kind.ATTACHMENT, attachment.text, untrusted=attachment.untrusted, data=data, **common
+                )
                 part = assistant.log.add(connection, part, [file] if file else [])
                 if message.answer and not typed:
                     enqueue(connection, part)
@@ -106,6 +108,8 @@ class Inbox:
                 yield reply_update(reply)
                 return
             async for update in updates:
+                if update.kind == "nudge" and (reply := await self.reply_to(accepted.event)):
+                    update = reply_update(reply)
                 if update.kind == "stalled":
                     raise StorageFault(f"{update.text} Your message is stored, and will be answered then.")
                 if accepted.event.id in update.data.get("answers", ()):

@@ -1,16 +1,15 @@
 """Counts what is spent, and stops a call before it would break the daily cap."""
 
 import asyncio
-import logging
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
 from agent.policy import Who
 from agent.tables.usage import usage
@@ -21,7 +20,6 @@ from memory.faults import Fault
 if TYPE_CHECKING:
     from agent.assistant import Assistant
 
-logger = logging.getLogger(__name__)
 WARN_AT = 0.8
 _INSERT = usage.insert()
 
@@ -76,10 +74,9 @@ class Ledger:
     async def spent_today(self) -> dict[str, float]:
         """By spender."""
         if self._day != (day := self.midnight()):
-            query = select(usage.c.spender, func.sum(usage.c.cost)).where(usage.c.time >= day).group_by(usage.c.spender)
-            rows = await self._assistant.database.rows(query)
+            spent = await self._assistant.database.read(lambda connection: spent_since(connection, day))
             if self._day != day:
-                self._day, self._spent = day, {row[0]: row[1] for row in rows}
+                self._day, self._spent = day, spent
         return self._spent
 
     @asynccontextmanager
@@ -91,15 +88,20 @@ class Ledger:
             )
             if (used or 0) + least > account.budget:
                 raise OverBudget(f"This task has reached its budget of ${account.budget:.2f}.")
-        while most > 0:
+        async with self._hold(account.spender, least, most) if most > 0 else nullcontext():
+            yield
+
+    @asynccontextmanager
+    async def _hold(self, spender: Spender, least: float, most: float) -> AsyncIterator[None]:
+        while True:
             spent = await self.spent_today()
-            if refusal := self._refusal(account.spender, least, [*spent.items()]):
+            if refusal := self._refusal(spender, least, [*spent.items()]):
                 raise OverBudget(refusal)
-            if not self._refusal(account.spender, least, [*spent.items(), *self._in_flight.values()]):
+            if not self._refusal(spender, least, [*spent.items(), *self._in_flight.values()]):
                 break
             self._settled.clear()
             await self._settled.wait()
-        self._in_flight[ticket := object()] = (account.spender, most)
+        self._in_flight[ticket := object()] = (spender, most)
         try:
             yield
         finally:
@@ -120,9 +122,7 @@ class Ledger:
             "output_tokens": used.output_tokens,
             "cost": used.cost,
         }
-        self._assistant.database.write(lambda connection: connection.execute(_INSERT, row).close()).add_done_callback(
-            _check
-        )
+        self._assistant.database.write_soon(lambda connection: connection.execute(_INSERT, row).close())
         before = sum(self._spent.values())
         self._spent[account.spender] = self._spent.get(account.spender, 0) + used.cost
         if before < WARN_AT * self._assistant.settings.spending.max_daily_cost <= before + used.cost:
@@ -158,6 +158,6 @@ class Ledger:
         await outbox.post(await outbox.owner_thread(), text, key=f"budget:{self._day}:{cap}", kind=Kind.RECEIPT)
 
 
-def _check(written: asyncio.Future[None]) -> None:
-    if not written.cancelled() and (error := written.exception()):
-        logger.error("A cost could not be recorded: %s", error)
+def spent_since(connection: Connection, since: float) -> dict[str, float]:
+    query = select(usage.c.spender, func.sum(usage.c.cost)).where(usage.c.time >= since).group_by(usage.c.spender)
+    return {row[0]: row[1] for row in connection.execute(query)}

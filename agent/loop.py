@@ -33,8 +33,9 @@ class Loop:
         self._urgent = urgent
         self._room = assistant.settings.limits.window_chars
 
-    async def run(self) -> None:
-        assistant, epoch = self._assistant, None
+    async def run(self, epoch: int | None = None) -> None:
+        """It ends if the thread's epoch is no longer the one that it began with."""
+        assistant = self._assistant
         while window := await assistant.database.read(lambda connection: load_queue(connection, *self._queue)):
             if epoch not in (None, epoch := window.thread.epoch) and not self._urgent:
                 return

@@ -35,6 +35,7 @@ class Pack:
     channel: Channel | None = None
     webhooks: Mapping[str, Webhook] = field(default_factory=dict)
     services: Mapping[str, Service] = field(default_factory=dict)  # run while a server does; restarted if they raise
+    everywhere: Sequence[str] = ()  # the services that each of several machines runs; one machine runs each other
     status: Callable[[], Awaitable[str]] | None = None  # a line for /status
     check: Callable[[], Awaitable[str]] | None = None  # for `doctor`: what works, or a Fault with the fix
     close: Callable[[], Awaitable[None]] | None = None

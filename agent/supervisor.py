@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
 from typing import Any
 
 from agent.pack import Service
@@ -17,12 +18,15 @@ SETTLED_SECONDS = 10  # a service that has run this long since a failure counts 
 class Supervisor:
     def __init__(self, secrets: Secrets) -> None:
         self.health: dict[str, str] = {}  # "ok", or why the service is failing
+        self.lead: Callable[[str, Service], Awaitable[None]] | None = None  # with several machines, picks one
         self._secrets = secrets
         self._services: dict[str, asyncio.Task[None]] = {}
         self.errands: set[asyncio.Task[None]] = set()
 
-    def start(self, name: str, service: Service) -> None:
+    def start(self, name: str, service: Service, *, everywhere: bool = False) -> None:
         self.health[name] = "ok"
+        if self.lead and not everywhere:
+            service = partial(self.lead, name, service)
         self._services[name] = asyncio.create_task(self._keep_running(name, service), name=name)
 
     async def stop(self, *names: str) -> None:

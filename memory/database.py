@@ -1,11 +1,13 @@
 """Runs SQL off the event loop. Writers that arrive together share one durable commit."""
 
 import asyncio
+import logging
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar
 
 from sqlalchemy import Connection, Executable, Row
 
+logger = logging.getLogger(__name__)
 T = TypeVar("T")
 Work = Callable[[Connection], T]
 
@@ -44,6 +46,15 @@ class Database:
         if not self._committer or self._committer.done():
             self._committer = asyncio.create_task(self._commit_queued())
         return committed
+
+    def write_soon(self, work: Work[None]) -> None:
+        """Joins the next commit, with nobody waiting for it."""
+
+        def check(written: asyncio.Future[None]) -> None:
+            if error := written.exception():
+                logger.error("A write failed: %s", error)
+
+        self.write(work).add_done_callback(check)
 
     async def rows(self, query: Executable) -> Sequence[Row[*tuple[Any, ...]]]:
         return await self.read(lambda connection: connection.execute(query).all())

@@ -26,11 +26,11 @@ def variable_named(config: Config, name: str) -> str:
     raise Fault(f"There is no setting {name}. {hint}")
 
 
-def store(home: Path, name: str, value: str) -> None:
+def store(home: Path, name: str, value: str, *, shared: bool = False) -> None:
     """An empty value removes the variable. It blocks, so a server calls it in a thread."""
-    if value and variables.SECRET_NAME.search(name) and _to_keyring(home, name, value):
+    if value and not shared and variables.SECRET_NAME.search(name) and _to_keyring(home, name, value):
         value = variables.IN_KEYRING
-    path = home / ".env"
+    path = home / (variables.SHARED_ENV_FILE if shared else ".env")
     with tempfile.TemporaryDirectory(dir=home) as folder:
         draft = Path(folder) / "draft"
         draft.write_text(read_text(path) if path.exists() else "", encoding="utf-8")

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -11,16 +11,15 @@ from typing import Any
 from agent.assistant import Assistant
 from agent.home import Home
 from agent.pack import Pack
-from memory.discovery import submodules
+from memory.discovery import load, submodules
 from memory.secrets import Secrets
 from memory.section import Section
-from memory.sqlite import open_sqlite
 from server import lock, settings_pack
 from server.config import Config
 from server.settings import agent_settings, server_settings
+from server.storage import open_database
 from server.token import api_token
 
-DATABASE = "famulus.db"
 PACKAGES = {"packs": "tools.packs", "channels": "channels"}  # by their section in config.yaml
 
 
@@ -64,6 +63,9 @@ class Runtime:
                     wanted[name] = module, ((config.section(model, section, name),) if model else ())
         return wanted
 
+    async def reload(self) -> None:
+        await self.apply(await asyncio.to_thread(Config, self.config.environment))
+
     async def apply(self, config: Config) -> None:
         """Takes up new settings with no restart. Only the packs whose settings changed are built again."""
         async with self._applying:
@@ -82,19 +84,29 @@ async def open_runtime(
     config: Config, secrets: Secrets | None = None, *, channels: bool = True
 ) -> AsyncIterator[Runtime]:
     """Takes the home's lock and opens everything. Nothing listens or recovers until `assistant.serve()`."""
-    settings, secrets = agent_settings(config), secrets or Secrets()
-    with lock.hold(config.home):
-        submodules("agent.tables")
-        assistant = Assistant(settings, await open_sqlite(config.home / DATABASE), Home(config.home), secrets)
+    url, secrets = server_settings(config).database_url, secrets or Secrets()
+    agent_settings(config)
+    cluster = await load("server.cluster.joining") if url else None
+    async with AsyncExitStack() as stack:
+        stack.enter_context(lock.hold(config.home))
+        database = await open_database(config)
+        stack.push_async_callback(database.close)
+        home = cluster.SharedHome(config.home, database) if cluster else Home(config.home)
+        if cluster:  # the other machines' settings come first
+            await home.sync()
+            config = Config(config.environment)
+        assistant = Assistant(agent_settings(config), database, home, secrets)
+        stack.push_async_callback(assistant.close)
+        runtime = Runtime(config, assistant, channels=channels)
+        await runtime.apply(config)
+        await assistant.mount("settings", settings_pack.build(runtime))
+        secrets.learn([runtime.token])
+        if cluster:
+            await stack.enter_async_context(cluster.joined(assistant, url, runtime.reload))
         try:
-            runtime = Runtime(config, assistant, channels=channels)
-            await runtime.apply(config)
-            await assistant.mount("settings", settings_pack.build(runtime))
-            secrets.learn([runtime.token])
             yield runtime
         finally:
             await assistant.stop(assistant.settings.limits.stop_seconds)
-            await assistant.close()
 
 
 @asynccontextmanager

@@ -18,10 +18,18 @@ def _token(token: str) -> str:
     return token
 
 
+def _postgres(url: str) -> str:
+    scheme, _, rest = url.partition("://")
+    if url and scheme.partition("+")[0] not in ("postgres", "postgresql"):
+        raise ValueError("it should start with postgresql://, or be unset for SQLite")
+    return url and f"postgresql://{rest}"
+
+
 class ServerSettings(Section):
     host: str
     port: Annotated[int, Field(ge=0, le=65535)]
     api_token: Annotated[str, AfterValidator(_token), Field(repr=False)]
+    database_url: Annotated[str, AfterValidator(_postgres), Field(repr=False)]
     log_level: Annotated[
         Literal["debug", "info", "warning", "error"], BeforeValidator(lambda level: str(level).lower())
     ]

@@ -62,8 +62,11 @@ def build(runtime: "Runtime") -> Pack:
         """Change a setting or store a key, at once. `name` is a variable such as OWNER_TIMEZONE; "" resets it."""
         name, value = changes.variable_named(runtime.config, name), value.strip()
         async with changing:
-            await asyncio.to_thread(changes.store, runtime.config.home, name, value)
-            await runtime.apply(await asyncio.to_thread(Config, runtime.config.environment))
+            await assistant.home.sync()
+            shared = bool(runtime.server.database_url)
+            await asyncio.to_thread(changes.store, runtime.config.home, name, value, shared=shared)
+            await assistant.home.sync()
+            await runtime.reload()
         if value and variables.SECRET_NAME.search(name):
             await redact(assistant, value)
             receipt = f"{name} is stored, and erased from my log. Delete your own copy of the message too."

@@ -11,6 +11,7 @@ from agent.home import read_text
 from memory.faults import Fault
 
 ENVIRONMENT = "the environment"
+SHARED_ENV_FILE = "shared.env"  # with several machines, what was changed by chat
 IN_KEYRING = "<in the system keyring>"  # stands in a .env file, so that the slow keyring is asked only when needed
 SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|WEBHOOK_URL|DATABASE_URL)$", re.IGNORECASE)
 
@@ -40,7 +41,7 @@ def read_env_file(path: Path) -> dict[str, str]:
 def gather(environment: Mapping[str, str], home: Path) -> dict[str, tuple[str, str]]:
     """Each variable's value, and where it was set. An empty value counts as unset."""
     found: dict[str, tuple[str, str]] = {}
-    for path in (project_env_file(environment), home / ".env"):
+    for path in (project_env_file(environment), home / ".env", home / SHARED_ENV_FILE):
         for name, value in read_env_file(path).items():
             found[name] = (_from_keyring(home, name) if value == IN_KEYRING else value.strip()), str(path)
     return found | {name: (_unquoted(value), ENVIRONMENT) for name, value in environment.items() if value.strip()}

@@ -1,3 +1,5 @@
+import os
+
 import keyring
 import pytest
 from hypothesis import settings
@@ -5,6 +7,7 @@ from keyring.backends.fail import Keyring
 
 from tests.kit.app import InProcess, OwnProcess
 from tests.kit.model import Model
+from tests.kit.postgres import MISSING, Postgres, programs
 from tests.kit.web import Site
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -30,16 +33,16 @@ async def _running(famulus):
 
 
 @pytest.fixture
-async def app(tmp_path, model):
+async def app(tmp_path, model, database_url):
     """Famulus in this process; `await app.start()`."""
-    async for famulus in _running(InProcess(tmp_path, model)):
+    async for famulus in _running(InProcess(tmp_path, model, database_url)):
         yield famulus
 
 
 @pytest.fixture
-async def process(tmp_path, model):
+async def process(tmp_path, model, database_url):
     """Famulus in a process of its own; `await process.start()`."""
-    async for famulus in _running(OwnProcess(tmp_path, model)):
+    async for famulus in _running(OwnProcess(tmp_path, model, database_url)):
         yield famulus
 
 
@@ -47,3 +50,25 @@ async def process(tmp_path, model):
 async def site():
     async with Site() as served:
         yield served
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not programs():
+        pytest.skip(MISSING)
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def each_database(request):
+    """Runs a test once on each: `app` and `process` use what this gives."""
+    return request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else ""
+
+
+@pytest.fixture
+def database_url(request):
+    """TEST_DATABASE=postgresql runs every test there."""
+    if "each_database" in request.fixturenames:
+        return request.getfixturevalue("each_database")
+    return request.getfixturevalue("postgres").new_database() if os.environ.get("TEST_DATABASE") == "postgresql" else ""

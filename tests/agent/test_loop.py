@@ -7,6 +7,8 @@ from tests.kit.model import HANG, Call, Status
 from tests.kit.standin import eventually
 from tools import Risk, tool
 
+pytestmark = pytest.mark.usefixtures("each_database")
+
 
 def newest_words(request):
     return [message for message in request["messages"] if message["role"] == "user"][-1]["content"]

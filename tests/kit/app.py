@@ -24,7 +24,8 @@ INHERITED = re.compile(r"PATH|HOME|LANG|HF_HOME|HF_HUB_\w+|SSL_CERT_\w+|(REQUEST
 class Famulus:
     """What the two have in common. `variables` is the whole environment, and `start` adds to it."""
 
-    def __init__(self, folder, model):
+    def __init__(self, folder, model, database_url=""):
+        folder.mkdir(exist_ok=True)
         self.folder, self.home = folder, folder / "home"
         self.http = httpx.AsyncClient(
             headers={"Authorization": f"Bearer {TOKEN}"}, timeout=60, verify=False, trust_env=False
@@ -33,6 +34,7 @@ class Famulus:
             "FAMULUS_HOME": str(self.home),
             "FAMULUS_ENV_FILE": os.devnull,
             "FAMULUS_API_TOKEN": TOKEN,
+            "FAMULUS_DATABASE_URL": database_url,
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
             "OPENAI_API_KEY": MODEL_KEY,
             "OPENAI_BASE_URL": f"{model.url}/v1",

@@ -1,0 +1,138 @@
+"""The database on a PostgreSQL server that several machines share."""
+
+import asyncio
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import orjson
+import psycopg
+from sqlalchemy import Connection, Engine, NullPool, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from memory import migrations
+from memory.database import Database, Work
+from memory.faults import StorageFault
+
+T = TypeVar("T")
+READERS = 4
+PATIENCE = 20  # seconds; a restart of the server within this time is only a pause
+WRITER_LOCK = 0x46414D55
+# A process that is paused, or cut off, must not keep the others waiting on its lock.
+STALLED = "-c idle_in_transaction_session_timeout=8s"
+CONNECTING: dict[str, Any] = {
+    "connect_timeout": 5,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "tcp_user_timeout": 10_000,
+}
+
+
+def unreachable(error: BaseException) -> StorageFault:
+    cause = str(getattr(error, "orig", error)).strip().partition("\n")[0].rpartition("failed: ")[2].rstrip(".")
+    return StorageFault(f"Cannot use PostgreSQL ({cause}); check that it runs, and FAMULUS_DATABASE_URL.")
+
+
+class PostgresLane:
+    """Writers on all machines take turns, as they do on SQLite, so ids follow the order of commits."""
+
+    def __init__(self, engine: Engine, *, writes: bool) -> None:
+        self._engine = engine
+        self._writes = writes
+        self._thread = ThreadPoolExecutor(1)
+        self._connection: Connection | None = None
+        self.patience: float = 0
+
+    async def transact(self, work: Work[T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, self._persist, work)
+
+    async def scrub(self) -> None:
+        """Rewrites the tables without their dead rows. The server's own WAL and backups are out of reach."""
+
+        def vacuum() -> None:
+            with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+                tables = connection.exec_driver_sql(
+                    "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+                )
+                names = map(connection.dialect.identifier_preparer.quote, tables.scalars())
+                connection.exec_driver_sql(f"VACUUM (FULL) {', '.join(names)}")
+
+        await asyncio.get_running_loop().run_in_executor(self._thread, vacuum)
+
+    async def close(self) -> None:
+        self.patience = 0
+        await asyncio.get_running_loop().run_in_executor(self._thread, self._disconnect)
+        self._thread.shutdown()
+
+    def _persist(self, work: Work[T]) -> T:
+        begun = time.monotonic()
+        doubtful: tuple[str, T] | None = None  # a commit whose answer was lost: its transaction's id, and its result
+        while True:
+            try:
+                connection = self._connection = self._connection or self._connect()
+                if doubtful and _committed(connection, doubtful[0]):
+                    return doubtful[1]
+                doubtful = None
+                with connection.begin():
+                    transaction = self._take_turn(connection)
+                    result = work(connection)
+                    doubtful = (transaction, result) if transaction else None
+                return result
+            except DBAPIError as error:
+                if self._connection and not error.connection_invalidated:
+                    if isinstance(error.orig, psycopg.errors.DiskFull):
+                        raise StorageFault("PostgreSQL's disk is full; free some space.") from error
+                    raise
+                self._disconnect()
+                if time.monotonic() - begun >= self.patience and not (doubtful and self.patience):
+                    raise unreachable(error) from None
+                time.sleep(0.2)
+
+    def _take_turn(self, connection: Connection) -> str:
+        query = f"SELECT pg_current_xact_id()::text FROM pg_advisory_xact_lock({WRITER_LOCK})"
+        return str(connection.exec_driver_sql(query).scalar()) if self._writes else ""
+
+    def _connect(self) -> Connection:
+        level = "READ COMMITTED" if self._writes else "REPEATABLE READ"
+        return self._engine.connect().execution_options(isolation_level=level)
+
+    def _disconnect(self) -> None:
+        if connection := self._connection:
+            self._connection = None
+            with suppress(DBAPIError):
+                connection.close()
+
+
+def _committed(connection: Connection, transaction: str) -> bool:
+    with connection.begin():
+        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITER_LOCK})")  # so that it has ended, either way
+        issued = f"'{transaction}'::xid8 < pg_snapshot_xmax(pg_current_snapshot())"
+        status = connection.exec_driver_sql(
+            f"SELECT CASE WHEN {issued} THEN pg_xact_status('{transaction}') END"
+        ).scalar()
+        return status == "committed"
+
+
+async def open_postgres(url: str) -> Database:
+    def lane(*, writes: bool) -> PostgresLane:
+        engine = create_engine(
+            "postgresql+psycopg://",
+            creator=lambda: psycopg.connect(url, options=STALLED if writes else "", **CONNECTING),
+            poolclass=NullPool,
+            hide_parameters=True,
+            json_serializer=lambda value: orjson.dumps(value).decode(),
+            json_deserializer=orjson.loads,
+        )
+        return PostgresLane(engine, writes=writes)
+
+    writer, readers = lane(writes=True), [lane(writes=False) for _ in range(READERS)]
+    database = Database(writer, readers)
+    try:
+        await database.write(migrations.bring_up_to_date)
+    except BaseException:
+        await database.close()
+        raise
+    for each in (writer, *readers):
+        each.patience = PATIENCE
+    return database

@@ -1,0 +1,128 @@
+"""Hands each turn to one machine, with the thread as the lock."""
+
+import asyncio
+from contextlib import suppress
+
+import procrastinate
+from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
+from procrastinate.jobs import Status
+from sqlalchemy import Connection
+
+from agent.assistant import Assistant
+from agent.bus import Update
+from agent.dispatcher import Queue, Workers
+from agent.loop import Loop
+from agent.supervisor import cancel
+from agent.tables.threads import threads
+from memory.faults import StorageFault
+from server.cluster.queue import STALLED_SECONDS, Connector, EagerWorker, install
+
+INTERRUPTS = "@interrupt"
+SWEEP_SECONDS = 1.5
+
+
+class SharedDispatcher:
+    def __init__(self, assistant: Assistant, url: str) -> None:
+        self._assistant = assistant
+        self._connector = Connector(url)
+        self._app = procrastinate.App(connector=self._connector)
+        self._turn = self._app.task(name="turn")(self._take_turn)
+        self._deferrals: Workers[Queue] = Workers(self._defer)
+        self._turns: dict[
+            asyncio.Task[None], tuple[str, int | None]
+        ] = {}  # with the thread, and the epoch that it holds
+        self._stopping = False
+
+    @property
+    def running(self) -> list[asyncio.Task[None]]:
+        return [*self._deferrals.running, *self._turns]
+
+    async def open(self) -> None:
+        await self._assistant.database.write(install)
+        await self._app.open_async()
+
+    async def recover(self) -> None:
+        """The sweep does that, all the time."""
+
+    def wake(self, key: Queue) -> None:
+        self._deferrals.wake(key)
+
+    async def interrupt(self, key: Queue) -> None:
+        self._assistant.bus.publish(Update(INTERRUPTS))
+
+    def drain(self) -> None:
+        self._stopping = True
+
+    async def close(self) -> None:
+        await self._deferrals.close()
+        await cancel(*self._turns)
+
+    async def disconnect(self) -> None:
+        await self._app.close_async()
+
+    async def work(self) -> None:
+        self._connector.broken.clear()
+        working = EagerWorker(self._app).run()  # type: ignore[no-untyped-call]
+        tasks = [asyncio.ensure_future(each) for each in (working, self._connector.broken.wait(), self._obey_stops())]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            await cancel(*tasks)
+        raise StorageFault("The connection to PostgreSQL broke; its turns are queued again.")
+
+    async def sweep(self) -> None:
+        """Takes over from dead workers, and queues whatever was stored by a machine that died before it could."""
+        assistant, manager = self._assistant, self._app.job_manager
+        while True:
+            for job in await manager.get_stalled_jobs(seconds_since_heartbeat=STALLED_SECONDS):
+                # Ended and queued anew, not retried, so that a worker that was only paused cannot end the new one.
+                await assistant.threads.change(str(job.task_kwargs["thread"]), recoveries=threads.c.recoveries + 1)
+                with suppress(ConnectorException):
+                    await manager.finish_job(job, Status.FAILED, delete_job=True)
+            unanswered = await assistant.threads.unanswered()
+            queued = {job.lock for job in await manager.list_jobs_async()} if unanswered else set()
+            for key in unanswered:
+                if _lock(key) not in queued:
+                    self.wake(key)
+            await asyncio.sleep(SWEEP_SECONDS)
+
+    async def _defer(self, key: Queue) -> None:
+        with suppress(AlreadyEnqueued, ConnectorException):  # after a failure, the sweep does it
+            await self._turn.configure(lock=_lock(key), queueing_lock=_lock(key)).defer_async(
+                thread=key[0], urgent=key[1]
+            )
+
+    async def _take_turn(self, thread: str, urgent: bool) -> None:
+        def claim(connection: Connection) -> int | None:
+            raised = threads.update().where(threads.c.id == thread).values(epoch=threads.c.epoch + 1)
+            epoch: int | None = connection.scalar(raised.returning(threads.c.epoch))
+            return epoch
+
+        if self._stopping:  # the sweep gives it to another machine
+            return
+        epoch = None if urgent else await self._assistant.database.write(claim)
+        turn = asyncio.create_task(Loop(self._assistant, thread, urgent).run(epoch))
+        self._turns[turn] = (thread, epoch)
+        try:
+            await asyncio.wait([turn])
+        finally:
+            await cancel(turn)
+            del self._turns[turn]
+        if not turn.cancelled():
+            turn.result()
+
+    async def _obey_stops(self) -> None:
+        with self._assistant.bus.subscribe(INTERRUPTS) as news:
+            while True:
+                await news.wait()
+                for turn, (name, epoch) in list(self._turns.items()):
+                    if (
+                        epoch is not None
+                        and (thread := await self._assistant.threads.get(name))
+                        and thread.epoch != epoch
+                    ):
+                        turn.cancel()
+
+
+def _lock(key: Queue) -> str:
+    return f"{'urgent' if key[1] else 'turn'}:{key[0]}"

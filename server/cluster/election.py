@@ -1,0 +1,57 @@
+"""Gives each listener and scheduler to one machine, by advisory lock."""
+
+import asyncio
+from contextlib import suppress
+
+import psycopg
+
+from agent.pack import Service
+from agent.supervisor import cancel
+from memory.postgres import CONNECTING, unreachable
+
+BEAT_SECONDS = 1
+# The server ends the session of a machine that has gone quiet, which frees its locks.
+QUIET = "-c idle_session_timeout=7s"
+
+
+class Election:
+    def __init__(self, url: str) -> None:
+        self._url = url
+        self._connection: psycopg.AsyncConnection[tuple[bool]] | None = None
+        self._connecting = asyncio.Lock()
+
+    async def lead(self, name: str, service: Service) -> None:
+        """Waits for the lock, and runs the service for as long as this machine is sure that it holds it."""
+        try:
+            connection = await self._session()
+            while not await _ask(connection, "SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", name):  # noqa: ASYNC110
+                await asyncio.sleep(BEAT_SECONDS)
+            running = asyncio.ensure_future(service())
+            try:
+                while not (await asyncio.wait([running], timeout=BEAT_SECONDS))[0]:
+                    await _ask(connection, "SELECT %s <> ''", name)
+                await running
+            finally:
+                await cancel(running)
+                with suppress(psycopg.Error):
+                    await _ask(connection, "SELECT pg_advisory_unlock(hashtextextended(%s, 0))", name)
+        except psycopg.Error as error:
+            raise unreachable(error) from None
+
+    async def close(self) -> None:
+        if self._connection:
+            await self._connection.close()
+
+    async def _session(self) -> psycopg.AsyncConnection[tuple[bool]]:
+        async with self._connecting:
+            if not self._connection or self._connection.closed:
+                self._connection = await psycopg.AsyncConnection.connect(
+                    self._url, autocommit=True, options=QUIET, **CONNECTING
+                )
+            return self._connection
+
+
+async def _ask(connection: psycopg.AsyncConnection[tuple[bool]], query: str, name: str) -> bool:
+    # Shielded, because cancelling one service's query could cancel another's on this shared session.
+    cursor = await asyncio.shield(connection.execute(query.encode(), (name,)))
+    return await cursor.fetchone() == (True,)
