@@ -32,7 +32,7 @@ def commands(assistant: Assistant) -> list[Command]:
         }
         for pack in assistant.registry.packs.values():
             if pack.status and (line := await pack.status()):
-                lines[pack.name] = line
+                lines[pack.name] = f"{lines[pack.name]}; {line}" if pack.name in lines else line
         if argument.lower() == "all":
             lines |= {f"{name} (not set up)": fix for name, fix in report["missing"].items()}
         elif report["missing"]:
