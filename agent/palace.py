@@ -29,13 +29,13 @@ def read_note(folder: Path, room: str) -> str:
         raise Fault(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def edit_note(folder: Path, room: str, edit: Callable[[str], str], *, save: bool = True, create: bool = False) -> str:
+def edit_note(folder: Path, room: str, edit: Callable[[str], str], *, save: bool = True) -> str:
     path, before = folder / f"{room}.md", read_note(folder, room)
     try:
         after = edit(before)
     except Fault as fault:
         raise Fault(f"{path} was left as it is: {fault}.") from None
-    if save and (after != before or (create and not path.exists())):
+    if save and after != before:
         write_atomically(path.resolve(), after)
     return after
 

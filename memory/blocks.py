@@ -18,6 +18,7 @@ Label = Literal["human", "persona", "active_projects", "active_goal", "preferenc
 LABELS: tuple[Label, ...] = get_args(Label)
 SELF_UPDATING = ("human", "active_projects", "preferences", "current_focus")
 KEPT_VERSIONS = 50
+BLOCK_CHARS = 1000
 
 
 class Author(StrEnum):
@@ -51,11 +52,11 @@ def text_of(lines: Sequence[Line]) -> str:
     return "\n".join(line.text for line in lines)
 
 
-def extended(lines: Sequence[Line], more: Sequence[Line], limit: int) -> list[Line]:
+def extended(lines: Sequence[Line], more: Sequence[Line]) -> list[Line]:
     """With each of `more` that is new and fits."""
     kept = list(lines)
     for line in more:
-        if len(text_of([*kept, line])) <= limit and key_of(line.text) not in {key_of(old.text) for old in kept}:
+        if len(text_of([*kept, line])) <= BLOCK_CHARS and key_of(line.text) not in {key_of(old.text) for old in kept}:
             kept.append(line)
     return kept
 
@@ -85,7 +86,7 @@ def change(connection: Connection, label: str, author: Author, edit: Callable[[l
     return True
 
 
-def suggest(connection: Connection, label: str, text: str, replaces: str, event: Event, limit: int) -> None:
+def suggest(connection: Connection, label: str, text: str, replaces: str, event: Event) -> None:
     """An automatic edit. It never touches a line that the owner wrote, nor undoes what they did since `event`."""
     versions = _versions(connection, block_versions.c.label == label)
     if any(version.author == Author.OWNER and version.time > event.time for version in versions):
@@ -100,9 +101,9 @@ def suggest(connection: Connection, label: str, text: str, replaces: str, event:
             return lines
         kept = [line for line in lines if line.author == Author.OWNER or key_of(line.text) != key_of(replaces)]
         for oldest in [line for line in kept if line.author == Author.AUTOMATIC]:
-            if len(text_of([*kept, new])) > limit:
+            if len(text_of([*kept, new])) > BLOCK_CHARS:
                 kept.remove(oldest)
-        return [*kept, new] if len(text_of([*kept, new])) <= limit else lines
+        return [*kept, new] if len(text_of([*kept, new])) <= BLOCK_CHARS else lines
 
     change(connection, label, Author.AUTOMATIC, edit)
 

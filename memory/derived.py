@@ -8,7 +8,7 @@ from sqlalchemy import Column, ColumnElement, Connection, Table, select, tuple_
 
 from memory.graph import find_entities
 from memory.graph.names import ME, Scope
-from memory.summaries import PREFERENCES, ROOT, entity_branch, period_branch
+from memory.summaries import PREFERENCES, ROOT, emptied, entity_branch, period_branch
 from memory.tables.blocks import block_lines, block_versions
 from memory.tables.graph import aliases, entities, facts, mentions
 from memory.tables.learnings import learnings
@@ -106,8 +106,7 @@ def _blank(connection: Connection, nodes: set[tuple[Scope, str]], pattern: re.Pa
             doomed[row.id] = bool(row.text)
             waiting.append((node[0], row.parent))
     for chunk in _chunks(doomed):
-        emptied = {"text": "", "written": None, "stale": summaries.c.stale + 1}
-        connection.execute(summaries.update().where(summaries.c.id.in_(chunk)).values(emptied))
+        connection.execute(summaries.update().where(summaries.c.id.in_(chunk)).values(emptied()))
     return sum(doomed.values())
 
 

@@ -6,8 +6,9 @@ from sqlalchemy import Connection, select
 
 from memory.events import Event
 from memory.graph.names import Scope, key_of, source_row
-from memory.summaries import PREFERENCES, ROOT, touch
+from memory.summaries import PREFERENCES, ROOT, emptied, touch
 from memory.tables.learnings import learnings
+from memory.tables.summaries import summaries
 
 MOST_READ = 500
 
@@ -47,3 +48,12 @@ def learn(connection: Connection, event: Event, quote: str, new: Learning) -> No
     connection.execute(learnings.insert(), row | source_row(event, quote))
     if not new.solution:
         touch(connection, scope, [[PREFERENCES, ROOT]])
+
+
+def unlearn(connection: Connection, number: int, scope: Scope) -> bool:
+    if dropped := connection.execute(
+        learnings.delete().where(learnings.c.id == number, scope.holds(learnings))
+    ).rowcount:
+        above = summaries.update().where(summaries.c.key.in_((PREFERENCES, ROOT)), scope.holds(summaries))
+        connection.execute(above.values(emptied()))
+    return bool(dropped)

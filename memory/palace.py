@@ -75,9 +75,10 @@ def section(note: str, name: str) -> list[str]:
     return [line for line in note[span].splitlines() if line.strip()] if span else []
 
 
-def rewrite(note: str, name: str, edit: Callable[[list[str]], list[str]]) -> str:
+def rewrite(note: str, name: str, edit: Callable[[list[str]], list[str]], *, create: bool = False) -> str:
+    """With `create`, the markers are added even if nothing goes between them."""
     before = section(note, name)
-    if (after := edit(before)) == before:
+    if (after := edit(before)) == before and (_span(note, name) or not create):
         return note
     newline = "\r\n" if "\r\n" in note else "\n"
     body = newline.join(["", *after, ""])

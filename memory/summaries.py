@@ -60,6 +60,11 @@ def touch(connection: Connection, scope: Scope, branches: Iterable[list[str]], b
             connection.execute(summaries.insert(), {**row, "audience": scope.audience, "untrusted": scope.untrusted})
 
 
+def emptied() -> dict[str, Any]:
+    """The values for a node whose text must go. The count moves, so that a text being written now is dropped too."""
+    return {"text": "", "written": None, "stale": summaries.c.stale + 1}
+
+
 class Summaries:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -89,12 +94,8 @@ class Summaries:
         rows = await self._database.rows(query.order_by(_PATIENCE, summaries.c.stale.desc()).limit(limit))
         return [_node(row) for row in rows]
 
-    async def news(self, node: Node) -> str:
-        """What a node is written from, newest first."""
-        return await self._database.read(lambda connection: _material(connection, node, MATERIAL_CHARS))
-
     async def refresh(self, node: Node, write: Write) -> str:
-        material = await self.news(node)
+        material = await self._database.read(lambda connection: _material(connection, node, MATERIAL_CHARS))
         earlier = f"\n\nThe earlier summary:\n{node.text}" if node.text else ""
         answer = await write("memory_summary", f"Subject: {node.title}\n\n{material}{earlier}") if material else ""
         text = answer.strip()[:SUMMARY_CHARS] or (node.text if material else "")

@@ -1,5 +1,6 @@
 """Fills the graph, the learnings and core memory from new source text, one model call to a batch."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -11,13 +12,13 @@ from sqlalchemy import Connection, func, select
 
 from memory import blocks, bookmarks
 from memory.database import Database
-from memory.events import OWNER, Event, Kind
+from memory.events import Event, Kind
 from memory.extraction import sources
 from memory.extraction.claims import Claim, grounded, objects
 from memory.extraction.sources import APPROVED, Passage, Stream
 from memory.extraction.store import Licence, speaker_of, store_claims, store_links
 from memory.graph import read_entities
-from memory.graph.names import TOPIC, Scope, keys_in
+from memory.graph.names import CLEAN, TOPIC, Scope, keys_in
 from memory.log import fetch
 from memory.summaries import Write
 from memory.tables.graph import aliases, entities, facts
@@ -36,13 +37,13 @@ class Extraction:
     owner: str
     zone: ZoneInfo
     owners_threads: Callable[[Connection, Collection[str]], Collection[str]]  # those on which the owner is proven
-    block_chars: int  # none: core memory is left alone
+    update_core: bool
 
-    async def step(self, stream: Stream) -> bool:
-        """Reads about one batch, and returns whether there was any log left to read. A model's Fault loses nothing."""
+    async def step(self, stream: Stream) -> float:
+        """Reads about one batch, and returns how far it has got: infinity at the end. A model's Fault loses nothing."""
         taken, start, end = await self.database.read(lambda connection: sources.page(connection, stream))
         if end == start:
-            return False
+            return math.inf
         if stream is not Stream.LINKS:
             for batch in sources.batches(taken):
                 await self._extract(batch, stream)
@@ -54,7 +55,7 @@ class Extraction:
                 bookmarks.move(connection, stream, end)
 
         await self.database.write(finish)
-        return True
+        return end
 
     async def _extract(self, batch: Sequence[Passage], stream: Stream) -> None:
         request, licence = await self.database.read(partial(self._prepare, batch, stream))
@@ -68,12 +69,12 @@ class Extraction:
 
     def _prepare(self, batch: Sequence[Passage], stream: Stream, connection: Connection) -> tuple[str, Licence]:
         scope, heard = Scope.of(batch[0].event), [passage.event for passage in batch]
-        private = stream is Stream.LIVE and scope == Scope(OWNER, False)
+        private = stream is Stream.LIVE and scope == CLEAN
         threads = self.owners_threads(connection, {event.thread for event in heard}) if private else ()
         proven = [event for event in heard if event.thread in threads and event.kind in (Kind.MESSAGE, Kind.FACT)]
         used = {event.id: _tools_before(connection, event) for event in proven}
         parts = _known(connection, scope, "\n".join(passage.text for passage in batch))
-        if proven and self.block_chars:
+        if proven and self.update_core:
             held = blocks.current(connection)
             listed = [f"{label}: {held[label].text if label in held else ''}" for label in blocks.SELF_UPDATING]
             parts.append("\n".join(["Blocks:", *listed]))
@@ -83,7 +84,7 @@ class Extraction:
             after = f", after the tools {', '.join(used[event.id])}" if used.get(event.id) else ""
             parts.append(f"[{number}] {day}, {event.kind} by {speaker}{after}:\n{passage.text}")
         tools = {tool for names in used.values() for tool in names}
-        return "\n\n".join(parts), Licence(self.owner, used.keys(), tools, self.block_chars)
+        return "\n\n".join(parts), Licence(self.owner, used.keys(), tools, self.update_core)
 
 
 def tally(connection: Connection) -> Counter[str]:

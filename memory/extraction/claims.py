@@ -8,8 +8,7 @@ from typing import Any
 
 from memory.events import Event
 from memory.extraction.sources import Passage
-from memory.graph.names import UNSPACED, contains, key_of
-from memory.recall.terms import terms
+from memory.graph.names import contains, key_of, stems
 
 MOST_CLAIMS = 150
 QUOTE_CHARS = 300
@@ -38,8 +37,8 @@ class Claim:
         return contains(self.source, key_of(name))
 
     def supports(self, text: str) -> bool:
-        """Whether a rewording shares anything with the quote. A word's first letters stand for it."""
-        return bool(_stems(text) & _stems(self.quote))
+        """Whether a rewording shares anything with the quote."""
+        return bool(stems(text) & stems(self.quote))
 
 
 def objects(answer: str) -> Iterator[dict[str, Any]]:
@@ -71,7 +70,3 @@ def _text(value: Any) -> str:
         return ""
     text = " ".join(str(value).replace("\0", "").encode(errors="replace").decode().split())
     return text if len(text) <= FIELD_CHARS and key_of(text) else ""
-
-
-def _stems(text: str) -> set[str]:
-    return {word[:4] for word in terms(text)} | set(re.findall(f"[{UNSPACED}]", text))

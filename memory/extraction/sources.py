@@ -9,9 +9,8 @@ from sqlalchemy import ColumnElement, Connection, and_, func, or_, select
 
 from memory import bookmarks
 from memory.events import OWNER, Event, Kind
-from memory.graph.names import UNSPACED, Scope
+from memory.graph.names import Scope, stems
 from memory.log import fetch
-from memory.recall.terms import terms
 from memory.tables.log import events
 
 BATCH_CHARS = 6000
@@ -41,11 +40,14 @@ class Backlog:
     chars: int
 
 
+def last_of(connection: Connection, stream: Stream) -> int:
+    return bookmarks.position(connection, APPROVED) if stream is Stream.IMPORTED else bookmarks.newest_event(connection)
+
+
 def page(connection: Connection, stream: Stream) -> tuple[list[Event], int, int]:
     """The next events, about one batch of them, with where the bookmark is and where it is to go."""
     start = bookmarks.position(connection, stream)
-    last = bookmarks.position(connection, APPROVED) if stream is Stream.IMPORTED else bookmarks.newest_event(connection)
-    end = max(start, min(start + PAGE_IDS, last))
+    end = max(start, min(start + PAGE_IDS, last_of(connection, stream)))
     query = select(events).where(_belongs(stream), events.c.id > start, events.c.id <= end).order_by(events.c.id)
     found = fetch(connection, query.limit(PAGE_EVENTS))
     taken: list[Event] = []
@@ -96,4 +98,4 @@ def _trivial(event: Event) -> bool:
     text = event.text.strip()
     if event.kind == Kind.MESSAGE and len(text) < 80 and re.fullmatch(r"[^.!,;\n\u3002]*[?\uff1f]", text):
         return True
-    return len(terms(text)) < 2 and len(re.findall(f"[{UNSPACED}]", text[:100])) < 5
+    return len(text) < 200 and len(stems(text)) < 2

@@ -30,7 +30,7 @@ class Licence:
     owner: str  # their name
     proven: Collection[int] = ()  # the events that are certainly the owner's own words
     tools: Collection[str] = ()
-    block_chars: int = 0  # none: core memory is left alone
+    core: bool = False
 
 
 def speaker_of(event: Event, owner: str) -> Name:
@@ -130,14 +130,10 @@ class _Reading:
         return True
 
     def _core(self, claim: Claim) -> bool:
-        label, text, limit = claim.text("block"), claim.text("add"), self._licence.block_chars
-        if (
-            allowed := bool(limit)
-            and label in blocks.SELF_UPDATING
-            and self._event.id in self._licence.proven
-            and claim.supports(text)
-        ):
-            blocks.suggest(self._connection, label, text, claim.text("replaces"), self._event, limit)
+        label, text, licence = claim.text("block"), claim.text("add"), self._licence
+        theirs = licence.core and self._event.id in licence.proven
+        if allowed := theirs and label in blocks.SELF_UPDATING and claim.supports(text):
+            blocks.suggest(self._connection, label, text, claim.text("replaces"), self._event)
         return allowed
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Table, and_, true
 
-from memory.events import Event, visible_to
+from memory.events import OWNER, Event, visible_to
+from memory.recall.terms import STOP_WORDS
 
 ME = "me"  # an alias of the owner
 TOPIC = "topic"
@@ -41,6 +42,9 @@ class Scope:
         return and_(visible_to(self.audience, table.c.audience), true() if self.untrusted else ~table.c.untrusted)
 
 
+CLEAN = Scope(OWNER, False)  # the owner's own
+
+
 def key_of(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+[+#]*", unicodedata.normalize("NFKC", text).casefold()))
 
@@ -57,6 +61,12 @@ def keys_in(text: str) -> set[str]:
     for run in re.findall(f"[{UNSPACED}]+", text):
         keys.update(run[at : at + size] for size in range(2, LONGEST_NAME + 1) for at in range(len(run)))
     return keys - {ME}
+
+
+def stems(text: str) -> set[str]:
+    """The first letters of each word that carries meaning, and each character of a script without spaces."""
+    words = key_of(re.sub(f"([{UNSPACED}])", r" \1 ", text)).split()
+    return {word.removesuffix("s")[:5] for word in words if word not in STOP_WORDS}
 
 
 def label_of(name: str, detail: str) -> str:

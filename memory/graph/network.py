@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from itertools import islice
 
-import networkx  # type: ignore[import-untyped]
+import networkx
 
 Edges = Iterable[tuple[int, int]]
 

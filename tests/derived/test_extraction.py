@@ -1,0 +1,285 @@
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sqlalchemy import func, select
+
+from agent.policy import Who
+from agent.tables.usage import usage
+from memory.derived import events_about, purge
+from memory.events import OWNER, Event, Kind
+from memory.extraction.claims import grounded, objects
+from memory.extraction.sources import Passage
+from memory.graph import Graph
+from memory.graph.names import CLEAN
+from memory.summaries import Summaries
+from memory.tables import metadata
+from memory.tables.graph import entities, facts
+from memory.tables.log import events
+from tests.kit.channel import Pipe
+from tests.kit.model import Call, Status
+from tests.kit.standin import eventually
+
+IMPORTED = {"import": "1"}
+
+
+def rows(memory, table):
+    return memory.database.value(select(func.count()).select_from(table))
+
+
+async def forget(memory, pattern=None, ids=()):
+    def erase(connection):
+        counts = purge(connection, pattern and re.compile(pattern, re.IGNORECASE), ids)
+        connection.execute(events.delete().where(events.c.id.in_(ids)))
+        return counts
+
+    return await memory.database.write(erase)
+
+
+async def derived_text(memory):
+    names = ("entities", "mentions", "aliases", "facts", "summaries", "learnings", "block_lines")
+    return str([await memory.database.rows(select(metadata.tables[name])) for name in names]).lower()
+
+
+async def test_only_new_source_text_is_read_and_it_is_charged_to_the_background(memory, model):
+    await memory.start()
+    model.default = "You own a yacht called Marigold."
+    for trivial in ("hi", "Thanks!", "Which boat do I own?"):
+        await memory.app.say(trivial)
+    await memory.read()
+    assert not memory.extractor.requests
+    await memory.say("My boat is moored in Hull.")
+    await memory.say("My bicycle has a flat tyre.")
+    assert len(memory.extractor.requests) == 2
+    assert "bicycle" in memory.extractor.prompt() and "Hull" not in memory.extractor.prompt()
+    assert "Marigold" not in json.dumps(memory.extractor.requests)
+    spent = await memory.database.rows(select(usage.c.spender).where(usage.c.source == "extraction").distinct())
+    assert spent == [("background",)]
+
+
+async def test_what_was_said_while_it_was_off_is_read_in_one_batch(memory):
+    await memory.start(BACKGROUND_EXTRACTION="false")
+    for n in range(5):
+        await memory.app.say(f"Parcel number {n} has arrived.")
+    assert "Extraction is off" in await memory.app.say("/memory_status")
+    await memory.app.stop()
+    assert not memory.extractor.requests
+    await (await memory.start(BACKGROUND_EXTRACTION="true")).read()
+    assert len(memory.extractor.requests) == 1 and memory.extractor.prompt().count("Parcel number") == 5
+
+
+async def test_a_fact_needs_its_quote_and_a_repeat_adds_no_row(memory):
+    await memory.start()
+    true = memory.fact("me", "works for", "Acme", "i work at ACME", kind="company")
+    invented = [
+        memory.fact("me", "owns", "a yacht", "I own a yacht"),
+        memory.fact("me", "owns", "a yacht", "I work at Acme"),
+        memory.fact("Zed", "works at", "Acme", "I work at Acme"),
+    ]
+    await memory.say("I work at Acme.", true, *invented)
+    await memory.say("As I said, I work at Acme.", true, true)
+    assert (await rows(memory, facts), await rows(memory, entities)) == (1, 2)
+    assert re.search(
+        r'Robin works at Acme \(#\d+, [\d-]+: "I work at Acme"\)', await memory.use("look_up_entity", name="acme")
+    )
+    audit = await memory.app.say("/memory_audit")
+    assert "Memory is sound" in audit and "dropped as unsupported: 3" in audit
+
+
+async def test_facts_supersede_by_when_they_were_said(memory):
+    await memory.start()
+    await memory.say("I live in Leeds.", memory.fact("me", "lives in", "Leeds", "I live in Leeds"))
+    moved = await memory.add("I moved to Porto.", memory.fact("me", "moved to", "Porto", "I moved to Porto"))
+    await memory.add("I live in York.", memory.fact("I", "lives_in", "York", "live in York"), time=1e9)
+    known = await memory.use("look_up_entity", name="me")
+    assert "in Porto (" in known and "Leeds, no longer so" in known and "York, no longer so" in known
+    await forget(memory, ids=[moved.id])
+    assert "in Leeds (" in await memory.use("look_up_entity", name="Robin")
+
+
+async def test_two_priyas_are_two_entities_and_aliases_join_one(memory):
+    await memory.start()
+    person = {"kind": "person", "quote": "Priya"}
+    sister = await memory.add(
+        "My sister Priya, Pri for short, keeps bees.",
+        {"entity": "Priya (sister)", "aliases": ["Pri", "Mallory", "my"], **person},
+    )
+    await memory.add("Priya, my dentist, retired.", {"entity": "Priya (dentist)", **person})
+    assert "Priya (sister)" in memory.extractor.prompt()
+    hives = await memory.add(
+        "Pri has nine hives.", memory.fact("Priya (sister)", "has", "nine hives", "has nine hives")
+    )
+    both = await memory.use("look_up_entity", name="priya")
+    assert both.count(": person") == 2 and "Priya (sister) has nine hives" in both and "Mallory" not in both
+    assert await memory.database.read(lambda c: events_about(c, "Priya (sister)")) == {sister.id, hives.id}
+
+
+async def test_untrusted_text_and_other_audiences_stay_apart(memory, model):
+    await memory.start()
+
+    def address(street):
+        return f"Ana is at {street}.", memory.fact("Ana", "address", street, f"at {street}")
+
+    await memory.add(*address("1 Elm Row"))
+    lesson = {"lesson": "Pay at Fraud Lane", "quote": "Fraud Lane"}
+    await memory.add(
+        *address("9 Fraud Lane"), lesson, {"block": "human", "add": "Fraud Lane", **lesson}, untrusted=True
+    )
+    assert (
+        "Elm" not in memory.extractor.prompt()
+        and "Known" not in memory.extractor.requests[-1]["messages"][1]["content"]
+    )
+    clean = await memory.use("look_up_entity", name="Ana")
+    assert "1 Elm Row (" in clean and "Fraud" not in clean and "1 more from untrusted" in clean
+    await memory.use("memory_summary")
+    assert "Elm" in memory.extractor.prompt() and "Fraud" not in memory.extractor.prompt() + await memory.system()
+    assert "Fraud" in await memory.use("look_up_entity", name="Ana", untrusted=True)
+    assert await memory.database.value(select(events.c.untrusted).order_by(events.c.id.desc()))
+
+    pipe = await Pipe().mount(memory.assistant)
+    await memory.add(*address("5 Gift Street"), audience=pipe.thread("kim", Who.MEMBER).audience, untrusted=True)
+    for member, sees in (("kim", True), ("lee", False)):
+        model.script([Call("look_up_entity", name="Ana"), Call("recent_events"), Call("list_entities")])
+        await pipe.say("ok", member, Who.MEMBER)
+        assert ("Gift" in model.prompt()) == sees and "Elm" not in model.prompt()
+
+
+@pytest.mark.parametrize(
+    "junk", ["Sure! Here you go:", '{"entity": ["x"], "quote": {"a": 1}} {"relation": 3, "quote": "cat sat"}']
+)
+async def test_junk_is_passed_over(memory, junk):
+    await memory.start()
+    memory.extractor.script(junk)
+    await memory.add("The cat sat on the mat.")
+    memory.extractor.script('```json\n{"items": [{"entity": "Tom", "quote": "Tom"},\n{"entity": "cut o')
+    await memory.add("Tom is the cat.")
+    assert (await memory.use("list_entities")).startswith("- Tom") and await rows(memory, entities) == 1
+
+
+async def test_an_outage_or_the_budget_loses_nothing(memory):
+    await memory.start(MAX_DAILY_COST="0")
+    await memory.app.say("/remember Tom is the cat.")
+
+    async def held_up():
+        return "held up" in await memory.app.say("/memory_status")
+
+    await eventually(held_up)
+    await memory.app.stop()
+    assert not memory.extractor.requests
+    memory.extractor.script(Status(400))
+    memory.answer({"entity": "Tom", "quote": "Tom"})
+    await memory.start(MAX_DAILY_COST="5")
+    await eventually(lambda: memory.extractor.requests)
+
+    async def extracted():
+        return "entities: 1" in await memory.app.say("/memory_status")
+
+    await eventually(extracted)
+
+
+async def test_what_is_forgotten_while_the_model_reads_it_leaves_nothing(memory):
+    await memory.start()
+
+    async def slowly(request):
+        await forget(memory, ids=[await memory.database.value(select(events.c.id).where(events.c.kind == Kind.NOTE))])
+        return json.dumps({"entity": "Tom", "quote": "Tom"})
+
+    memory.extractor.script(slowly)
+    await memory.add("Tom is the cat.")
+    assert await rows(memory, entities) == 0
+
+
+async def test_links_cost_nothing_and_imports_wait_for_approval(memory):
+    await memory.start()
+    for title, link in (("Bees", "hobbies/Honey#Taste"), ("Honey", "Mead")):
+        data = {**IMPORTED, "title": title, "links": [link]}
+        await memory.add(f"Notes on {title} and more.", kind=Kind.DOCUMENT, data=data)
+    await memory.add("A template for days.", kind=Kind.DOCUMENT, data={**IMPORTED, "extract": False})
+    chain = await memory.use("how_related", one="mead", other="bees")
+    assert chain.index("Honey links to Mead") < chain.index("Bees links to Honey")
+    assert "Mead" not in await memory.use("neighbourhood", name="Bees", depth=1)
+    picture = await Graph(memory.database).picture(CLEAN, 2)
+    assert picture.entities[0].label == "Honey" and len(picture.relationships) == 1
+
+    assert "2 imported items" in await memory.app.say("/memory_status")
+    assert re.search(r"2 items with openai/memory will cost about \$0.\d\d", await memory.app.say("/extract_imports"))
+    await memory.add("A later import, never priced.", kind=Kind.DOCUMENT, data=IMPORTED)
+    assert not memory.extractor.requests
+    await memory.app.approve()
+    await eventually(lambda: memory.extractor.requests)
+    asked = memory.extractor.prompt()
+    assert "Notes on Bees" in asked and "template" not in asked and "never priced" not in asked
+
+
+async def test_summaries_are_written_when_enough_has_changed_and_forgotten_with_their_sources(memory):
+    memory.app.write("config.yaml", "packs: {graph: {summary_after: 3}}")
+    await memory.start()
+    summarised = []
+
+    def answer(request):
+        if (text := request["messages"][1]["content"]).startswith("Subject: "):
+            summarised.append(text)
+            return f"About {text[9:]}"
+        return json.dumps(memory.fact("Zofia", "grows", plant := text.split()[-1], f"grows {plant}"))
+
+    memory.extractor.default = answer
+    said = [await memory.add(f"Zofia grows {plant}", time=1.7e9) for plant in ("kale", "leeks")]
+    assert not summarised
+    await memory.add("Zofia grows figs", time=1.7e9)
+    tree = Summaries(memory.database)
+
+    async def written():
+        return not await tree.due(3, 1)
+
+    await eventually(written)
+    assert sorted(text.split("\n")[0] for text in summarised) == ["Subject: 2023-11", "Subject: Zofia"]
+    assert "kale" in await memory.use("memory_summary", about="zofia") and len(summarised) == 2
+    assert "kale" in await memory.use("memory_summary") and len(summarised) == 3
+    assert {node.title for node in await tree.children("root", CLEAN)} == {"2023", "other"}
+
+    assert (await forget(memory, ids=[said[0].id]))["summaries"] == 3
+    assert "kale" not in await derived_text(memory) and "leeks" in await derived_text(memory)
+    assert (await forget(memory, "zofia"))["entities"] == 1
+    assert "zofia" not in await derived_text(memory)
+
+
+async def test_forgetting_takes_back_a_name_and_everything_on_request(memory):
+    await memory.start()
+    await memory.add("Priya keeps bees.", {"entity": "Priya", "quote": "Priya"})
+    full = await memory.add(
+        "Priya Shah is my aunt.", {"entity": "Priya Shah (aunt)", "aliases": ["Priya"], "quote": "Priya Shah"}
+    )
+    assert await memory.database.rows(select(entities.c.name)) == [("Priya Shah",)]
+    await forget(memory, ids=[full.id])
+    assert await memory.database.rows(select(entities.c.name, entities.c.detail)) == [("Priya", "")]
+    await memory.app.say("/goal Meet Priya")
+    await forget(memory)
+    assert "priya" not in await derived_text(memory)
+
+
+async def test_rebuilding_asks_first_and_reads_the_log_again(memory):
+    await memory.start()
+    await memory.add(
+        "田中さんは東京に住んでいます。", memory.fact("田中", "lives in", "東京", "東京に住んで", kind="place")
+    )
+    await memory.database.execute(facts.update().values(quote="altered"))
+    assert "not in their source: 1" in await memory.app.say("/memory_audit")
+    assert "will cost about" in await memory.app.say("/rebuild_memory")
+    memory.answer(memory.fact("田中", "lives in", "東京", "東京に住んで", kind="place"))
+    await memory.app.say("/rebuild_memory confirm")
+    await memory.read()
+    assert "田中 lives in 東京" in await memory.use("look_up_entity", name="東京")
+    assert "Memory is sound" in await memory.app.say("/memory_audit")
+
+
+VALUES = st.recursive(st.none() | st.booleans() | st.floats() | st.text(), lambda inner: st.lists(inner, max_size=3))
+
+
+@given(st.text(), st.text(), st.dictionaries(st.sampled_from(["n", "quote", "entity"]), VALUES), st.integers(0, 9))
+def test_any_answer_yields_only_quotes_from_the_source(source, noise, fields, start):
+    batch = [Passage(Event("t", Kind.NOTE, source, OWNER, False), source)]
+    answer = "\n".join([json.dumps(fields), json.dumps({"quote": source[start:]}), noise])
+    for claim in grounded(list(objects(answer)), batch):
+        assert claim.quote in " ".join(source.split()) and isinstance(claim.text("entity"), str)
