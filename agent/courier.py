@@ -5,15 +5,18 @@ import logging
 import time
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select
 
 from agent.bus import Update
 from agent.channel import Channel, Outgoing, Piece, Rejected, RetryLater
 from agent.dispatcher import Workers
 from agent.outbox import TOPIC, Delivery
+from agent.policy import Who
 from agent.supervisor import describe
 from agent.tables.outbox import outbox
-from memory.events import OWNER, Kind
+from memory.events import File, Kind
+from memory.log import fetch
+from memory.tables.log import events, files
 
 if TYPE_CHECKING:
     from agent.assistant import Assistant
@@ -23,7 +26,24 @@ Chat = tuple[str, str]  # a channel's name and an address
 Queued = Row[*tuple[Any, ...]]
 PATIENCE = 24 * 3600  # how long a service may keep saying "later"
 LONGEST_RETRY = 300
-UNFINISHED = outbox.c.state.in_((Delivery.WAITING, Delivery.SENDING))
+UNFINISHED = (outbox.c.state == Delivery.WAITING) | (outbox.c.state == Delivery.SENDING)
+
+# Built once, because these are on the path of every reply.
+_SOONEST = (
+    select(outbox.c.channel, outbox.c.address, func.min(outbox.c.due))
+    .where(UNFINISHED)
+    .group_by(outbox.c.channel, outbox.c.address)
+)
+_NEXT = (
+    select(outbox)
+    .where(UNFINISHED, outbox.c.channel == bindparam("channel"), outbox.c.address == bindparam("address"))
+    .order_by(outbox.c.due > bindparam("now"), outbox.c.event, outbox.c.position)
+    .limit(1)
+)
+_EVENT = select(events).where(events.c.id == bindparam("id"))
+_FILES = select(files.c.name, files.c.media_type, files.c.content).where(files.c.event == bindparam("id"))
+_FILES = _FILES.order_by(files.c.id)
+_CHANGE = outbox.update().where(outbox.c.id == bindparam("row"))
 
 
 class Courier:
@@ -33,12 +53,10 @@ class Courier:
         self.chats: Workers[Chat] = Workers(self._drain)
 
     async def run(self) -> None:
-        soonest = select(outbox.c.channel, outbox.c.address, func.min(outbox.c.due)).where(UNFINISHED)
-        soonest = soonest.group_by(outbox.c.channel, outbox.c.address)
         with self._assistant.bus.subscribe(TOPIC) as news:
             while True:
                 later = []
-                for channel, address, due in await self._database.rows(soonest):
+                for channel, address, due in await self._database.rows(_SOONEST):
                     if (wait := due - time.time()) > 0:
                         later.append(min(wait, 60))  # the wall clock may jump, as after a laptop's sleep
                     elif channel in self._assistant.registry.channels:
@@ -46,22 +64,21 @@ class Courier:
                 await news.wait(min(later, default=None))
 
     async def _drain(self, chat: Chat) -> None:
-        ordered = select(outbox).where(UNFINISHED, _in(chat)).order_by(outbox.c.event, outbox.c.position).limit(1)
         while channel := self._assistant.registry.channels.get(chat[0]):
-            if not (rows := await self._database.rows(ordered.where(outbox.c.due <= time.time()))):
-                return
-            await self._deliver(channel, rows[0])
-            self._assistant.bus.publish(Update(TOPIC))  # the chat's next piece may be due at another time
+            if not (found := await self._database.read(lambda connection: _next(connection, chat))):
+                return None
+            row, message = found
+            if row.due > time.time():
+                return self._assistant.bus.publish(Update(TOPIC))  # so that `run` sets its alarm
+            await self._deliver(channel, row, message)
 
-    async def _deliver(self, channel: Channel, row: Queued) -> None:
-        if not (event := await self._assistant.log.get(row.event, OWNER)):
-            return None
-        message = Outgoing(event, row.address, await self._assistant.log.files(event.id))
+    async def _deliver(self, channel: Channel, row: Queued, message: Outgoing) -> None:
+        event = message.event
         may_repeat = (time.time() - row.first_tried if row.first_tried else 0) < channel.idempotent_seconds
         if row.state == Delivery.SENDING and not may_repeat:
             return await self._give_up(row, message, Delivery.UNKNOWN, "Famulus stopped while it was sending")
         if row.expires and row.expires < time.time():
-            return await self._update(outbox.c.id == row.id, state=Delivery.DROPPED, piece=None)
+            return await self._change(row, state=Delivery.DROPPED, piece=None)
         try:
             piece = await self._begin(channel, row, message)
         except Rejected as error:
@@ -78,7 +95,7 @@ class Courier:
             else:
                 await self._give_up(row, message, Delivery.UNKNOWN, describe(error))
         else:
-            await self._update(outbox.c.id == row.id, state=Delivery.SENT, piece=None, error=None)
+            await self._change(row, state=Delivery.SENT, piece=None, error=None)
             await asyncio.sleep(channel.pause(row.address))
 
     async def _begin(self, channel: Channel, row: Queued, message: Outgoing) -> Piece:
@@ -90,7 +107,7 @@ class Courier:
 
         def store(connection: Connection) -> None:
             started = {"state": Delivery.SENDING, "first_tried": row.first_tried or time.time(), "piece": first}
-            connection.execute(outbox.update().where(outbox.c.id == row.id).values(started))
+            connection.execute(_CHANGE, {"row": row.id, **started})
             same = {"event": row.event, "channel": row.channel, "address": row.address, "due": row.due}
             for position, piece in enumerate(rest, 1):
                 connection.execute(
@@ -106,18 +123,21 @@ class Courier:
         wait = min(2**row.attempts, LONGEST_RETRY) if seconds is None else seconds
         due = time.time() + wait
         reason = self._assistant.secrets.mask(reason)
-        await self._update(outbox.c.id == row.id, state=Delivery.WAITING, attempts=row.attempts + 1, error=reason)
-        await self._update(UNFINISHED & _in((row.channel, row.address)) & (outbox.c.due < due), due=due)
+        await asyncio.gather(  # in one commit
+            self._change(row, state=Delivery.WAITING, attempts=row.attempts + 1, error=reason),
+            self._update(UNFINISHED & _in((row.channel, row.address)) & (outbox.c.due < due), due=due),
+        )
         await asyncio.sleep(wait)  # the whole chat waits, and so do messages that come meanwhile
 
     async def _give_up(self, row: Queued, message: Outgoing, state: Delivery, reason: str) -> None:
         assistant, event = self._assistant, message.event
         reason = assistant.secrets.mask(reason).rstrip(".")
         logger.error("Delivery on %s is %s: %s", row.channel, state, reason)
-        if not event.data.get("about_delivery"):  # a notice about a notice would never end
+        thread = await assistant.threads.get(event.thread)
+        hint = thread and thread.who is Who.STRANGER and event.kind == Kind.RECEIPT  # or strangers could pester
+        if not hint and not event.data.get("about_delivery"):  # a notice about a notice would never end
             outcome = "was not delivered" if state is Delivery.FAILED else "may not have arrived (outcome unknown)"
             notice = f"My {row.channel} message to {row.address} {outcome}: {reason}."
-            thread = await assistant.threads.get(event.thread)
             if thread and thread.private and not event.untrusted:
                 notice += f" It said:\n\n{event.text[:1000]}"
             elsewhere = await assistant.outbox.owner_thread(avoiding=row.channel)
@@ -127,8 +147,20 @@ class Courier:
         these = UNFINISHED & (outbox.c.event == row.event) if state is Delivery.FAILED else outbox.c.id == row.id
         await self._update(these, state=state, error=reason, piece=None)
 
+    async def _change(self, row: Queued, **values: Any) -> None:
+        await self._database.write(lambda connection: connection.execute(_CHANGE, {"row": row.id, **values}).rowcount)
+
     async def _update(self, where: ColumnElement[bool], **values: Any) -> None:
         await self._database.execute(outbox.update().where(where).values(values))
+
+
+def _next(connection: Connection, chat: Chat) -> tuple[Queued, Outgoing] | None:
+    """The chat's first piece that is due; failing that, one that is not."""
+    row = connection.execute(_NEXT, {"channel": chat[0], "address": chat[1], "now": time.time()}).first()
+    if not row or not (found := fetch(connection, _EVENT, id=row.event)):
+        return None
+    attached = [File(*file) for file in connection.execute(_FILES, {"id": row.event})]
+    return row, Outgoing(found[0], row.address, attached)
 
 
 def _in(chat: Chat) -> ColumnElement[bool]:
