@@ -61,7 +61,7 @@ async def test_run_python_is_loaded_on_demand_and_asks_nothing(app, model):
     model.script(Call("load_tools", pack="code"), Call("run_python", code="print('sum')\n{'n': sum(range(10))}"))
     await (await app.start()).say("add up")
     assert "run_python" not in model.prompt(0) and "run_code_online" not in model.prompt()
-    assert model.results()[1] == 'sum\n{"n":45}'
+    assert model.results()[1] == 'sum\n{"n": 45}'
     assert "E2B_API_KEY" in await app.say("/status all")
 
 
@@ -73,6 +73,7 @@ async def test_run_python_is_loaded_on_demand_and_asks_nothing(app, model):
         ("while True: pass", "TimeoutError"),
         ("x = 'a' * 10**9", "MemoryError"),
         ("print('a' * 10**6)", "MemoryError"),
+        ("x = [1]\nfor _ in range(60): x = [x, x]\nx", "too large"),
         ("import socket", "ModuleNotFoundError"),
         (f"open({__file__!r}).read()", "PermissionError"),
         ("unknown()", "NameError"),

@@ -53,7 +53,7 @@ async def test_skills_are_picked_up_as_they_are_written(app, model, monkeypatch)
     app.write("skills/tea/SKILL.md", TEA)
     await app.say("hi")
     assert "tea (Brew green tea)" in system(model) and "70 degrees" not in model.prompt()
-    monkeypatch.setattr(library, "SWEEP_SECONDS", 0)
+    monkeypatch.setattr(library, "LOOK_SECONDS", 0)
     app.write("skills/tea/SKILL.md", TEA.replace("70", "65"))
     await app.say("How do I make Green Tea?")
     assert "65 degrees" in newest(model)
@@ -197,7 +197,7 @@ async def test_an_imported_skill_is_off_until_reviewed(app, model):
     "text",
     [
         "\ufeff---\r\nTriggers: Pull request, 审查\r\n---\r\nSteps.",
-        "---\nmetadata:\n  triggers: pull request, 审查\n---\nSteps.",
+        "---\nmetadata:\n\xa0\xa0triggers:\xa0pull request, 审查\n---\nSteps.",
         '# Skill: Review\n## Trigger\nWhen asked about a "pull request" or “审查”.\n## Steps\nSay "hello".',
         "# Review\n## Triggers\n\n- pull request\n- 审查\n\nSteps.",
         "**Triggers:** pull request, 审查\n\nSteps.",

@@ -1,11 +1,15 @@
 """A subset of Python in a worker process, with no files, network or environment. Load it with `discovery.load`."""
 
+import json
+from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import date, time, timedelta
+from decimal import Decimal
+from pathlib import PurePath
 from typing import Any
 
 import pydantic_monty as monty
-from pydantic_core import to_json
 
 from agent.context import Result
 from memory.faults import Fault
@@ -37,26 +41,50 @@ class Monty:
                         step = await step.resume(await self._answer(step))
                     else:
                         step = await step.resume_auto()
-                value = step.output
+                value = _shown(step.output)
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
             return outcome(printed.output, error.display()[-OUTPUT_BYTES:], failed=True)
-        except monty.MontyError as error:
+        except (monty.MontyError, Fault) as error:
             return outcome(printed.output, f"The sandbox stopped: {error}", failed=True)
-        return outcome(printed.output, _shown(value))
+        return outcome(printed.output, value)
 
     async def _answer(self, call: monty.AsyncFunctionSnapshot) -> monty.ExternalResult:
         if call.args:
             return {"exception": TypeError(f"{call.function_name} takes keyword arguments only")}
         try:
-            return {"return_value": await self.functions[call.function_name](call.kwargs)}
+            return {"return_value": await self.functions[call.function_name](_plain(call.kwargs))}
         except Fault as fault:
             return {"exception": RuntimeError(str(fault))}
 
 
 def _shown(value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
+    plain = _plain(value)
+    return (plain or "") if plain is None or isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
+
+
+def _plain(whole: Any) -> Any:
+    """A value as JSON holds it. A few lists that share their items can stand for terabytes, so it counts as it goes."""
+    room = OUTPUT_BYTES
+
+    def convert(value: Any) -> Any:
+        nonlocal room
+        if (room := room - 4 - (len(value) if isinstance(value, str | bytes) else 0)) < 0:
+            raise ValueError
+        match value:
+            case int() if value.bit_length() > 64:
+                room -= len(str(value))  # Python refuses to spell one that is too long
+                return value
+            case None | str() | int() | float():
+                return value
+            case dict():
+                return {str(convert(key)): convert(item) for key, item in value.items()}
+            case list() | tuple() | set() | frozenset() | deque():
+                return [convert(item) for item in value]
+            case bytes() | complex() | date() | time() | timedelta() | range() | Decimal() | PurePath():
+                return str(value)
+        return "<an object; print it instead>"
+
     try:
-        return to_json(value, fallback=repr).decode()
-    except ValueError:  # it holds itself, or bytes that are not text
-        return repr(value)
+        return convert(whole)
+    except (ValueError, RecursionError):
+        raise Fault("A value is too large to leave the sandbox.") from None

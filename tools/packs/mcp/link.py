@@ -4,12 +4,14 @@ import asyncio
 import hashlib
 import time
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from agent.policy import Stakes
 from agent.supervisor import cancel
-from agent.tool import Tool
+from agent.tool import Arguments, Tool
 from memory.discovery import load
-from tools import Fault, Result, Risk
+from tools import Context, Fault, Result, Risk
 from tools.packs.mcp.servers import FILE, Entry, safe_name
 
 if TYPE_CHECKING:
@@ -105,12 +107,16 @@ class Link:
                 notice = f"The MCP server {self.name} {why}, so the outcome of {name} is unknown."
                 return Result(notice, failed=True, receipt="" if reads else notice)
 
+        async def scoped(stakes: Stakes, arguments: Arguments, context: Context) -> Stakes:
+            return replace(stakes, scope=self.name)  # so that "always", or a job's grant, can name it
+
         reads = bool(self.entry.trusted and remote.annotations and remote.annotations.read_only_hint)
         return Tool(
             name,
             remote.description or remote.title or "",
             call,
             Risk.READ if reads else Risk.WRITE_HIGH,
+            assess=scoped,
             idempotent=reads,
             foreign=not self.entry.trusted,
             seconds=2 * (self._call_seconds + self._connect_seconds),

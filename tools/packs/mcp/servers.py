@@ -12,7 +12,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, PositiveFloat, 
 from memory.faults import Fault
 
 FILE = "mcp.json"
-_SECRET_NAME = re.compile(r"key|token|secret|passw|auth|cookie|credential|(\b|_)pat\b", re.IGNORECASE)
+_SECRET_NAME = re.compile(r"key|token|secret|passw|auth(?!or(?!iz))|cookie|credential|(\b|_)pat\b", re.IGNORECASE)
 
 
 class Entry(BaseModel):
@@ -55,6 +55,8 @@ def read_servers(text: str, variables: Mapping[str, str]) -> tuple[dict[str, Ent
         tree = json.loads(text) if text.strip() else {}
     except json.JSONDecodeError as error:
         return {}, [f"{FILE}, line {error.lineno} is not valid JSON ({error.msg}); it takes no comment or last comma."]
+    except (ValueError, RecursionError):
+        tree = None
     listed = tree.get("mcpServers", tree.get("servers", None if tree else {})) if isinstance(tree, dict) else None
     if not isinstance(listed, dict):
         return {}, [f'{FILE} should have the form {{"mcpServers": {{"NAME": {{"command": "…"}}}}}}.']

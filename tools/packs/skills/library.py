@@ -13,9 +13,10 @@ from tools.packs.skills.skill import Skill, words_in
 
 GENERAL = "skills"  # the pack whose skills are listed everywhere
 PACKS = Path(__file__).parents[1]
-SWEEP_SECONDS = 2  # an edit changes no folder's time, so files are looked at too, but not on every call
+LOOK_SECONDS = 2  # an edit changes no folder's time, so files are looked at too, but not on every call
 INDEX_CHARS = 400
 MATCHED_CHARS = 1000
+Stamps = dict[str, object]
 
 
 @dataclass
@@ -53,18 +54,21 @@ class Library:
         self._folder = str(folder)
         self._shipped: list[tuple[str, str]] = []  # each file, and its pack
         self._read: dict[tuple[str, object], Skill | str] = {}  # by file and stamp: the skill, or what is wrong
-        self._folders: dict[str, object] = {self._folder: "unseen"}
+        self._folders: Stamps = {self._folder: "unseen"}
+        self._files: Stamps = {}
         self._shelves: dict[tuple[frozenset[str], bool], Shelf] = {}
-        self._swept = 0.0
+        self._looked = 0.0
         self._sweeping = asyncio.Lock()
 
     async def refresh(self, *, thorough: bool = True) -> None:
         """Unless it is thorough, this mostly costs one look at the folder's time."""
-        due = self._folders[self._folder] is not None and time.monotonic() - self._swept > SWEEP_SECONDS
-        if thorough or due or any(stamp(folder) != seen for folder, seen in self._folders.items()):
+        stale = thorough or _changed(self._folders)
+        if not stale and self._files and time.monotonic() - self._looked > LOOK_SECONDS:
+            self._looked = time.monotonic()
+            stale = await asyncio.to_thread(_changed, self._files)
+        if stale:
             async with self._sweeping:
-                skills, self.problems, self._folders = await asyncio.to_thread(self._sweep)
-                self._swept = time.monotonic()
+                skills, self.problems, self._folders, self._files = await asyncio.to_thread(self._sweep)
                 if skills != self.skills:
                     self.skills, self._shelves = skills, {}
 
@@ -75,7 +79,7 @@ class Library:
             self._shelves[key] = Shelf(sorted(skills, key=lambda s: (s.pack == GENERAL, not s.pack, s.name)))
         return self._shelves[key]
 
-    def _sweep(self) -> tuple[dict[str, Skill], list[str], dict[str, object]]:
+    def _sweep(self) -> tuple[dict[str, Skill], list[str], Stamps, Stamps]:
         self._shipped = self._shipped or [
             (path, folder.parent.name)
             for folder in sorted(PACKS.glob("*/skills"))
@@ -84,11 +88,12 @@ class Library:
         ]
         before = stamp(self._folder)
         found = list(find(self._folder))
-        folders: dict[str, object] = {path: stamp(path) for path, is_skill in found if not is_skill}
+        folders: Stamps = {path: stamp(path) for path, is_skill in found if not is_skill}
+        files: Stamps = {path: stamp(path) for path, is_skill in found if is_skill}
         skills: dict[str, Skill] = {}
         known, self._read, problems = self._read, {}, []
-        for path, pack in (*self._shipped, *((path, "") for path, is_skill in found if is_skill)):
-            key = (path, pack or stamp(path))
+        for path, pack in (*self._shipped, *((path, "") for path in files)):
+            key = (path, pack or files[path])
             skill = known.get(key)
             self._read[key] = skill = skill if isinstance(skill, Skill) else _read(path, pack)
             if isinstance(skill, str):
@@ -97,7 +102,11 @@ class Library:
                 problems.append(f"{path}: {other.path} has the same name; rename one.")
             else:
                 skills[skill.name] = skill
-        return skills, problems, folders | {self._folder: before}
+        return skills, problems, folders | {self._folder: before}, files
+
+
+def _changed(stamps: Stamps) -> bool:
+    return any(stamp(path) != seen for path, seen in stamps.items())
 
 
 def _read(path: str, pack: str) -> Skill | str:

@@ -11,8 +11,8 @@ from memory.frontmatter import split_front_matter
 SKILL_CHARS = 100_000
 SCOPES = ("none", "core", "archive")
 MODES = ("auto", "off")  # /skill takes these in place of a name
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")  # CJK has no spaces
-_TRIGGERS = re.compile(r"^(?:#+[ \t]*triggers?:?[ \t]*\n((?:(?!#).*\n?)*)|[*_]*triggers?[*_]*:[*_]*(.+))", re.I | re.M)
+_WORD = r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+"  # CJK has no spaces
+_TRIGGERS = r"(?im)^(?:#+[ \t]*triggers?:?[ \t]*\n((?:(?!#).*\n?)*)|[*_]*triggers?[*_]*:[*_]*(.+))"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +30,7 @@ class Skill:
 
 
 def words_in(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(text.casefold()))
+    return tuple(re.findall(_WORD, text.casefold()))
 
 
 def slug(name: str) -> str:
@@ -41,7 +41,7 @@ def parse_skill(text: str, name: str = "") -> Skill:
     """`name` serves if the text gives none. A Fault quotes nothing from the text, which may be an outsider's."""
     if len(text) > SKILL_CHARS:
         raise Fault(f"it is longer than {SKILL_CHARS:,} characters; move the detail into files beside it")
-    page = split_front_matter(text)
+    page = split_front_matter(text.replace("\xa0", " "))  # as pasted from a web page
     if page.problem:
         raise Fault(f"{page.problem} (a value that holds a colon needs quotes)")
     if not (body := page.body.strip()):
@@ -80,7 +80,7 @@ def _items(value: Any) -> list[str]:
 
 def _triggers_in(body: str) -> list[str]:
     """Under a "Triggers" heading or after "Triggers:": the quoted phrases, or else each item."""
-    if not (found := _TRIGGERS.search(body)):
+    if not (found := re.search(_TRIGGERS, body)):
         return []
     section = (found[1] or found[2] or "").strip().split("\n\n")[0]
     return re.findall(r'["“`]([^"”`\n]+)["”`]', section) or re.split(r"[,;\n]", section)

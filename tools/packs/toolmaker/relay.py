@@ -3,8 +3,6 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pydantic_core import to_jsonable_python
-
 from agent.assistant import Assistant
 from agent.policy import Rule
 from tools import Context, Fault, Result
@@ -29,7 +27,7 @@ class Relay:
     async def call(self, name: str, arguments: dict[str, Any]) -> str:
         if len(self._results) >= CALLS:
             raise Fault(f"A tool may make at most {CALLS} calls in one run.")
-        outer, arguments = self._context, to_jsonable_python(arguments, fallback=repr)
+        outer = self._context
         context = replace(outer, key=f"{outer.key}:{len(self._results)}", tainted=outer.tainted or self._read_outsiders)
         covered = await self._covered(name, arguments, context)
         result = await self._assistant.executor.run(name, arguments, context, approved=covered)

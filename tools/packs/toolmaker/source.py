@@ -81,7 +81,7 @@ def _type(node: ast.expr | None) -> Any:
             items = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
             match name.lower(), len(items):
                 case "literal", _:
-                    return operator.getitem(Literal, tuple(map(ast.literal_eval, items)))  # type: ignore[call-overload]
+                    return operator.getitem(Literal, tuple(map(ast.literal_eval, items)))
                 case "optional", 1:
                     return _type(items[0]) | None
                 case "union", _:
