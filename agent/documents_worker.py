@@ -7,7 +7,7 @@ import re
 import resource
 import sys
 
-import charset_normalizer
+import chardet
 import kreuzberg
 import pi_heif  # type: ignore[import-untyped]
 from PIL import Image, ImageOps
@@ -17,6 +17,7 @@ TEXT_CHARS = 1_000_000
 IMAGE_SIDE = 1568  # providers scale anything larger down themselves
 IMAGE_BYTES = 3_500_000  # under the strictest provider's 5 MB, once in base64
 IMAGE_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "HEIF", "AVIF", "BMP", "TIFF")
+ENCODINGS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.LEGACY_MAC
 PACKAGED = (b"%PDF", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")  # PDF, Office new and old, and RTF
 HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html)", re.IGNORECASE)
 INLINE_IMAGE = re.compile(r"\(data:image/[^)\s]*")
@@ -41,9 +42,11 @@ def to_text(content: bytes, name: str, media_type: str) -> str:
 
 
 def _decode(content: bytes) -> str:
-    if (match := charset_normalizer.from_bytes(content).best()) is None:
-        raise Refused("I do not know its format; send a PDF, a Word file, a spreadsheet, HTML, text or a picture")
-    return re.sub(r"\r\n?", "\n", str(match)).replace("\0", "")
+    found = chardet.detect(content, encoding_era=ENCODINGS, prefer_superset=True, max_bytes=len(content))
+    try:
+        return re.sub(r"\r\n?", "\n", content.decode(found["encoding"] or "utf-8")).replace("\0", "")
+    except UnicodeDecodeError:
+        raise Refused("I do not know its format; send a PDF, a Word file, a spreadsheet, HTML or UTF-8 text") from None
 
 
 def _extract(content: bytes, media_type: str) -> str:

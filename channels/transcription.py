@@ -23,7 +23,7 @@ ENDINGS = {
 }
 FORMATS = {".aac", ".amr", ".caf", ".flac", ".m4a", ".mp3", ".oga", ".ogg", ".opus", ".wav"}
 OPENAI_URL = "https://api.openai.com/v1"
-PROVIDER_MODEL, LOCAL_MODEL = "openai/whisper-1", "local/base"
+PROVIDER_MODEL, LOCAL_MODEL = "openai/whisper-1", "base"
 DOLLARS_A_SECOND = 0.006 / 60
 BYTES_A_SECOND = 4000  # of a voice note, to price one whose length the provider does not report
 SECONDS = 300
@@ -33,26 +33,33 @@ INSTALL = "install Famulus with its `voice` extra"
 
 async def transcribe(assistant: Assistant, file: File) -> str:
     """Raises a Fault, worded for the sender, if nothing could be made out."""
-    check_size(file.name, len(file.content))
-    provider, _, model = chosen_model(assistant).partition("/")
-    if provider == "local":
-        text = await transcribe_here(assistant, file, model)
-    elif ending := _ending(file):
-        text = await _ask_provider(assistant, File(f"speech.{ending}", file.media_type, file.content), provider, model)
-    else:  # such as the CAF of an iMessage
-        text = await transcribe_here(assistant, file, LOCAL_MODEL.partition("/")[2])
-    if not text:
+    if not (text := await words_in(assistant, file, chosen_model(assistant))):
         raise Unreadable(file.name, "I heard no words in it")
     return text
 
 
 def chosen_model(assistant: Assistant) -> str:
-    openai = assistant.settings.models.providers["openai"]
-    return PROVIDER_MODEL if openai.api_key else LOCAL_MODEL
+    models = assistant.settings.models
+    return models.transcription or (PROVIDER_MODEL if models.providers["openai"].api_key else f"local/{LOCAL_MODEL}")
 
 
-async def transcribe_here(assistant: Assistant, file: File, model: str) -> str:
-    """Empty if there was no speech. The model lives in a process that ends with the call, and so frees its memory."""
+async def words_in(assistant: Assistant, file: File, model: str) -> str:
+    """Empty if there was no speech."""
+    check_size(file.name, len(file.content))
+    provider, _, name = model.partition("/")
+    if not name:
+        raise Fault(
+            f"The transcription model {model} needs its provider in front, as in local/base or {PROVIDER_MODEL}."
+        )
+    if provider == "local":
+        return await _run_whisper(assistant, file, name)
+    if ending := _ending(file):
+        return await _ask_provider(assistant, File(f"speech.{ending}", file.media_type, file.content), provider, name)
+    return await _run_whisper(assistant, file, LOCAL_MODEL)  # such as the CAF of an iMessage
+
+
+async def _run_whisper(assistant: Assistant, file: File, model: str) -> str:
+    """The model lives in a process that ends with the call, and so frees its memory."""
     if not find_spec("faster_whisper"):
         raise Unreadable(file.name, f"no provider that is set up transcribes it; {INSTALL}, or type the message")
     command = [sys.executable, "-P", str(WORKER), model]
@@ -72,7 +79,7 @@ def _ending(file: File) -> str | None:
 async def _ask_provider(assistant: Assistant, file: File, provider: str, model: str) -> str:
     access = assistant.settings.models.providers.get(provider)
     if not access or not (url := access.base_url or (OPENAI_URL if provider == "openai" else "")):
-        raise Fault(f"TRANSCRIPTION_MODEL names {provider}, which needs a base_url under models.providers.")
+        raise Fault(f"The transcription provider {provider} needs a base_url under models.providers.")
     headers = {"Authorization": f"Bearer {access.api_key}"} if access.api_key else {}
     api = Api(provider, url, headers, f"{provider.upper()}_API_KEY")
     account, seconds = Account("transcription", Spender.CHAT), len(file.content) / BYTES_A_SECOND
@@ -80,7 +87,9 @@ async def _ask_provider(assistant: Assistant, file: File, provider: str, model: 
     try:
         async with assistant.ledger.reserve(account, seconds * price, seconds * price):
             form = {"data": {"model": model}, "files": {"file": (file.name, file.content)}}
-            answer = await api.json("POST", "/audio/transcriptions", timeout=SECONDS, **form) or {}
+            answer = await api.json("POST", "/audio/transcriptions", timeout=SECONDS, **form)
+            if not isinstance(answer, dict):
+                raise ApiFault(f"{provider} sent no transcript")
             seconds = (answer.get("usage") or {}).get("seconds", seconds)
             assistant.ledger.record(account, f"{provider}/{model}", "transcription", Usage(cost=seconds * price))
     except ApiFault as fault:
