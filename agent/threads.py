@@ -10,7 +10,6 @@ from agent.policy import Who
 from agent.tables.threads import pending, threads
 from memory.database import Database
 from memory.events import OWNER, Event
-from memory.tables.log import events
 
 LOCAL = "local"  # HTTP, the terminal and Python, whose callers read the answer themselves
 BACKGROUND = "background"  # a job's own thread, which nobody is reading
@@ -80,13 +79,6 @@ class Threads:
             change(connection, thread.id, options={name: value for name, value in merged.items() if value is not None})
 
         await self._database.write(store)
-
-    async def erase(self, thread_id: str) -> None:
-        def delete(connection: Connection) -> None:
-            connection.execute(events.delete().where(events.c.thread == thread_id))
-            change(connection, thread_id, epoch=threads.c.epoch + 1, options={})
-
-        await self._database.write(delete)
 
     async def unanswered(self) -> list[tuple[str, bool]]:
         """Each thread with inputs waiting, and whether they are urgent."""

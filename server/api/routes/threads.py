@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from sqlalchemy import select
 
 from agent.bus import EVERYTHING
+from agent.forgetting import Forgetting
 from agent.tables.threads import threads
 from memory.events import Kind
 from memory.tables.log import events
@@ -68,7 +69,8 @@ async def delete_thread(request: Request, thread_id: ThreadId) -> Transcript:
     """Stops the thread's turn and erases its events, from memory too. `/new` starts afresh and keeps them."""
     assistant = assistant_of(request)
     await assistant.stop_turn(thread_id)
-    await assistant.threads.erase(thread_id)
+    await Forgetting(assistant).forget("thread", thread_id)
+    await assistant.threads.change(thread_id, options={})
     return await read_thread(request, thread_id)
 
 

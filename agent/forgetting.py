@@ -1,0 +1,210 @@
+"""Forgets a phrase, a person, a thread or an import: in every table, and in every file that Famulus writes."""
+
+import asyncio
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from sqlalchemy import Connection, func, select
+
+from agent.approvals import State
+from agent.bus import Update
+from agent.palace import scrub_palace
+from agent.tables.approvals import approvals, grants
+from agent.tables.jobs import jobs, runs
+from agent.tables.outbox import outbox
+from agent.tables.people import people
+from agent.tables.threads import pending
+from memory import derived
+from memory.events import Kind
+from memory.faults import Fault
+from memory.forgetting.erasing import BLANK, batches, echoes, erase
+from memory.forgetting.matching import SOURCES, Selection, holds, phrase_pattern, select_phrase, stream
+from memory.tables.imports import imports
+from memory.tables.log import events, files
+from memory.tombstones import bury
+
+if TYPE_CHECKING:
+    from agent.assistant import Assistant
+
+What = Literal["phrase", "person", "thread", "import"]
+BACKUPS = "backups"  # in `assistant.state`: the paths of the archives that have been written
+OWN_FILES = ("context/**/*", "skills/**/*", "agents/*", "workspace/**/*")  # the owner's, so named and never changed
+COPIES = ("dumps/*", "summaries/**/*", "famulus.log*")  # ours
+_HEARING = select(pending.c.event, pending.c.thread).join(events).where(events.c.kind != Kind.COMMAND)
+
+
+@dataclass
+class Found:
+    selection: Selection
+    pattern: re.Pattern[str] | None = None
+    phrase: str = ""
+    whole_threads: set[str] = field(default_factory=set)
+    imports: set[int] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    messages: int
+    derived: dict[str, int]
+    still_in: list[str]  # backups and source files, which Famulus never rewrites
+
+    def __str__(self) -> str:
+        made = "".join(f", {count} {name.replace('_', ' ')}" for name, count in self.derived.items() if count)
+        left = "".join(f"\n- {path}" for path in self.still_in)
+        return f"Forgotten: {self.messages} messages{made}." + (f" These may still hold it:{left}" if left else "")
+
+
+class Forgetting:
+    def __init__(self, assistant: "Assistant") -> None:
+        self._assistant = assistant
+        self._database = assistant.database
+
+    async def find(self, what: What, text: str) -> Found:
+        return await self._database.read(lambda connection: _find(connection, what, text.strip()))
+
+    async def forget(self, what: What, text: str) -> Forgotten:
+        assistant, found = self._assistant, await self.find(what, text)
+        waiting = {row[0]: row[1] for row in await self._database.rows(_HEARING)}
+        if busy := {waiting[event] for event in waiting.keys() & found.selection.events}:
+            for thread in busy:  # a turn that is still reading it would write it again
+                await assistant.stop_turn(thread)
+            found = await self.find(what, text)
+        found.selection.events -= {event for (event,) in await self._database.rows(select(pending.c.event))}
+        selection, messages = found.selection, found.selection.messages
+        if not selection.events and not found.pattern:
+            return Forgotten(0, {}, [])
+        if selection.events:
+            echoed = await self._database.read(lambda connection: echoes(connection, selection.events))
+            selection.events |= echoed.events
+            selection.threads |= echoed.threads
+        sources = await self._database.rows(select(imports.c.path).where(imports.c.id.in_(found.imports)))
+
+        def store(connection: Connection) -> dict[str, int]:
+            counts = derived.purge(connection, found.pattern, selection.events)
+            _erase_beside_the_log(connection, found)
+            erase(connection, selection, found.whole_threads)
+            bury(connection, [found.phrase], [name for name in found.whole_threads if name.startswith("@import:")])
+            if what == "import":
+                connection.execute(imports.delete().where(imports.c.id.in_(found.imports)))
+            return counts
+
+        counts = await self._database.write(store)
+        left = await self._finish(found.pattern, selection.events)
+        return Forgotten(messages, counts, [*(path for (path,) in sources), *left])
+
+    async def reset(self) -> Forgotten:
+        """Everything that was said, imported or derived. Schedules, pairings, settings and spending stay."""
+        for thread in {thread for _, thread in await self._database.rows(_HEARING)}:
+            await self._assistant.stop_turn(thread)
+
+        def store(connection: Connection) -> tuple[int, dict[str, int]]:
+            count = connection.scalar(select(func.count()).where(events.c.kind.in_((*SOURCES, Kind.REPLY))))
+            counts = derived.purge(connection, None, ())
+            connection.execute(imports.delete())
+            connection.execute(approvals.delete().where(approvals.c.state != State.APPROVED))
+            connection.execute(events.delete().where(events.c.thread.startswith("@import:")))
+            selection = Selection()
+            for event in stream(connection, events.c.id.not_in(select(jobs.c.event)), events.c.kind != Kind.INTENT):
+                selection.add(event)
+            selection.events -= set(connection.scalars(select(pending.c.event)))
+            erase(connection, selection, selection.threads)
+            return count or 0, counts
+
+        return Forgotten(*await self._database.write(store), await self._finish(None, set()))
+
+    async def _finish(self, pattern: re.Pattern[str] | None, ids: set[int]) -> list[str]:
+        assistant = self._assistant
+        assistant.bus.publish(Update(derived.CHANGED))
+        notes = await scrub_palace(assistant, pattern, ids)
+        own = await asyncio.to_thread(_sweep_home, assistant.home.folder, pattern)
+        await self._database.scrub()
+        recorded = map(Path, await assistant.state.get(BACKUPS, []))
+        return [str(path) for path in (*notes, *own, *await asyncio.to_thread(list, filter(Path.exists, recorded)))]
+
+
+def _find(connection: Connection, what: What, text: str) -> Found:
+    found = Found(Selection())
+    selection = found.selection
+    if what in ("phrase", "person"):
+        found.pattern, found.phrase = phrase_pattern(text), text
+        select_phrase(connection, text, selection)
+    if what == "person":
+        spoke = [
+            name
+            for name in connection.scalars(select(events.c.speaker).distinct())
+            if name and found.pattern and found.pattern.search(name)
+        ]
+        wanted = [
+            events.c.speaker.in_(spoke),
+            *(events.c.id.in_(ids) for ids in batches(derived.events_about(connection, text))),
+        ]
+    elif what == "thread":
+        wanted = [events.c.thread == text]
+    elif what == "import":
+        named = imports.c.id == int(text) if text.isdecimal() and len(text) < 18 else imports.c.path == text
+        if not (number := connection.scalar(select(imports.c.id).where(named))):
+            raise Fault("There is no such import; /ingest lists them with their numbers.")
+        found.imports.add(number)
+        wanted = [events.c.data["import"].as_integer() == number]
+    else:
+        wanted = []
+    for where in wanted:
+        for event in stream(connection, where):
+            selection.add(event)
+    if what in ("thread", "import"):
+        found.whole_threads = set(selection.threads)
+    for ids in batches(selection.events) if what != "import" else ():
+        found.imports.update(
+            filter(None, connection.scalars(select(events.c.data["import"].as_integer()).where(events.c.id.in_(ids))))
+        )
+    return found
+
+
+def _erase_beside_the_log(connection: Connection, found: Found) -> None:
+    pattern = found.pattern
+    for ids in batches(found.selection.events):
+        connection.execute(outbox.delete().where(outbox.c.event.in_(ids)))
+    for row in connection.execute(select(approvals)).all():
+        # The approval that asked for this is emptied too, but left to tell its outcome.
+        if (
+            row.tool == "forget"
+            or row.thread in found.whole_threads
+            or (pattern and holds([row.arguments, row.reason, row.scope], pattern))
+        ):
+            state = row.state if row.tool == "forget" and row.state == State.APPROVED else State.CLOSED
+            emptied = {"arguments": {}, "reason": BLANK, "scope": "", "state": state}
+            connection.execute(approvals.update().where(approvals.c.id == row.id).values(emptied))
+    if not pattern:
+        return
+    for column in (people.c.name, people.c.handle, runs.c.progress, outbox.c.error):
+        if values := [
+            value for value in connection.scalars(select(column).distinct()) if value and pattern.search(value)
+        ]:
+            connection.execute(column.table.update().where(column.in_(values)).values({column: ""}))
+    connection.execute(
+        grants.delete().where(grants.c.scope.in_([*filter(pattern.search, connection.scalars(select(grants.c.scope)))]))
+    )
+    for number, name, media_type in connection.execute(select(files.c.id, files.c.name, files.c.media_type)).all():
+        this = files.c.id == number
+        content = connection.scalar(select(files.c.content).where(this)) if media_type.startswith("text/") else None
+        if pattern.search(name) or (content and pattern.search(content.decode(errors="ignore"))):
+            connection.execute(files.delete().where(this))
+
+
+def _sweep_home(home: Path, pattern: re.Pattern[str] | None) -> list[Path]:
+    """Empties our own plain copies that hold it, and returns the owner's files that do."""
+
+    def holding(globs: tuple[str, ...]) -> Iterator[Path]:
+        for path in (path for glob in globs for path in home.glob(glob) if path.is_file()):
+            if not pattern or (path.stat().st_size < 50_000_000 and holds(path.read_text(errors="ignore"), pattern)):
+                yield path
+
+    for path in holding(COPIES if pattern else COPIES[:1]):
+        if path.name.startswith("famulus.log") and pattern:
+            path.write_text(pattern.sub(BLANK, path.read_text(errors="ignore")))
+        else:
+            path.unlink()
+    return [*holding(OWN_FILES)] if pattern else []

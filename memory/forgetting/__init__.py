@@ -1,0 +1,1 @@
+"""Finds what is to be forgotten, with everything that was derived from it, and erases it."""

@@ -1,0 +1,90 @@
+"""Which events a request to forget is about."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Text, cast, select
+
+from memory.events import Event, Kind
+from memory.faults import Fault
+from memory.tables.log import events
+from memory.tombstones import UNSPACED, words_of
+
+SOURCES = (Kind.MESSAGE, Kind.ATTACHMENT, Kind.FACT, Kind.NOTE, Kind.DOCUMENT)
+WRITTEN = ("reasoning", "receipt", "label", "title", "links", "name", "subject", "origin", "action")
+SHORTEST_PHRASE = 2
+_LETTER = rf"[^\W_{UNSPACED}]"
+
+
+@dataclass
+class Selection:
+    events: set[int] = field(default_factory=set)
+    threads: set[str] = field(default_factory=set)  # those that hold any of the events
+    messages: int = 0  # the events that a person would count
+    samples: list[str] = field(default_factory=list)
+
+    def add(self, event: Event, sample: str = "") -> None:
+        if event.id not in self.events:
+            self.events.add(event.id)
+            self.threads.add(event.thread)
+            if event.kind in (*SOURCES, Kind.REPLY) or event.source == "job":
+                self.messages += 1
+                self.samples += [sample or event.text[:100]] if len(self.samples) < 5 else []
+
+
+def phrase_pattern(*phrases: str) -> re.Pattern[str]:
+    """Whole words in any letter case, whatever punctuation or space stands between them."""
+    forms = []
+    for phrase in phrases:
+        if len("".join(words_of(phrase))) < SHORTEST_PHRASE:
+            raise Fault("Give the words to forget: at least two letters or digits.")
+        words = re.findall(rf"[{UNSPACED}]|{_LETTER}+", unicodedata.normalize("NFC", phrase))
+        for form in ("NFC", "NFD"):
+            first, *rest = (re.escape(unicodedata.normalize(form, word)) for word in words)
+            spaced = [not re.match(f"[{UNSPACED}]", word) for word in words]
+            joined = "".join(
+                rf"[\W_]{{{int(a and b)},8}}{word}" for a, b, word in zip(spaced, spaced[1:], rest, strict=False)
+            )
+            forms.append(f"(?<!{_LETTER})" * spaced[0] + first + joined + f"(?!{_LETTER})" * spaced[-1])
+    return re.compile("|".join(dict.fromkeys(forms)), re.IGNORECASE)
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    """Every text within JSON. A call's arguments are JSON within JSON, so their escapes are undone too."""
+    if isinstance(value, str):
+        yield value
+        if "\\" in value:
+            yield re.sub(r"\\u([0-9a-fA-F]{4})|\\[nrt]", lambda m: chr(int(m[1], 16)) if m[1] else " ", value)
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from strings_in(item)
+
+
+def holds(value: Any, pattern: re.Pattern[str]) -> bool:
+    return any(pattern.search(text) for text in strings_in(value))
+
+
+def stream(connection: Connection, *where: ColumnElement[bool]) -> Iterator[Event]:
+    query = select(events).where(*where).order_by(events.c.id).execution_options(yield_per=2000)
+    return (Event(*row) for row in connection.execute(query))
+
+
+def select_phrase(connection: Connection, phrase: str, into: Selection) -> None:
+    pattern = phrase_pattern(phrase)
+    # The database sifts by the longest run of plain letters, which is the same in every case and encoding.
+    sieve = max(re.findall(r"[A-Za-z0-9]+", unicodedata.normalize("NFC", phrase)), key=len, default="")
+    likely = events.c.text.ilike(f"%{sieve}%") | cast(events.c.data, Text).ilike(f"%{sieve}%")
+    for event in stream(connection, likely):
+        if match := pattern.search(event.text):
+            into.add(event, " ".join(event.text[max(match.start() - 40, 0) : match.end() + 40].split()))
+        elif holds(written_parts(event), pattern):
+            into.add(event)
+
+
+def written_parts(event: Event) -> list[Any]:
+    """What people or the model wrote in `data`, as opposed to the names and numbers that code keeps there."""
+    calls = [call["arguments"] for call in event.data.get("calls", ())]
+    return [calls, *(event.data.get(name) for name in WRITTEN)]
