@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from agent.approvals import State
 from agent.bus import Update
@@ -128,6 +128,7 @@ class Forgetting:
 def _find(connection: Connection, what: What, text: str) -> Found:
     found = Found(Selection())
     selection = found.selection
+    wanted: list[ColumnElement[bool]]
     if what in ("phrase", "person"):
         found.pattern, found.phrase = phrase_pattern(text), text
         select_phrase(connection, text, selection)
@@ -175,7 +176,7 @@ def _erase_beside_the_log(connection: Connection, found: Found) -> None:
             or (pattern and holds([row.arguments, row.reason, row.scope], pattern))
         ):
             state = row.state if row.tool == "forget" and row.state == State.APPROVED else State.CLOSED
-            emptied = {"arguments": {}, "reason": BLANK, "scope": "", "state": state}
+            emptied: dict[str, object] = {"arguments": {}, "reason": BLANK, "scope": "", "state": state}
             connection.execute(approvals.update().where(approvals.c.id == row.id).values(emptied))
     if not pattern:
         return

@@ -34,8 +34,8 @@ def echoes(connection: Connection, ids: set[int]) -> Selection:
     for event in stream(connection, *later):
         if not ids.isdisjoint(event.data.get("heard", ())):
             answering.add(event.turn)
-        for source in ids.intersection(span[0] for span in event.data.get("recalled", ())):
-            recalled[source].add(event.turn)
+        for shown in ids.intersection(span[0] for span in event.data.get("recalled", ())):
+            recalled[shown].add(event.turn)
         if event.kind == Kind.RECEIPT or (event.kind == Kind.RESULT and event.data.get("tool") not in FROM_OUTSIDE):
             for shingle in _shingles(event.text[:10_000]):
                 quoting[shingle].add((event.id, event.turn))

@@ -14,8 +14,10 @@ MISSING = "needs PostgreSQL with pgvector: put its programs on PATH, or name the
 
 
 def programs():
-    found = shutil.which("initdb", path=os.environ.get("POSTGRES_BIN"))
-    return found and Path(found).parent
+    if not (found := shutil.which("pg_config", path=os.environ.get("POSTGRES_BIN"))):
+        return None
+    folder, shared = subprocess.check_output([found, "--bindir", "--sharedir"], text=True).splitlines()
+    return Path(folder) if Path(shared, "extension/vector.control").exists() else None
 
 
 class Postgres:

@@ -35,7 +35,7 @@ def build(assistant: Assistant) -> Pack:
 
     @tool(risk=Risk.DESTRUCTIVE, trusted=True, idempotent=True, reach=Who.OWNER, assess=show_matches, seconds=3600)
     async def forget(context: Context, text: str, what: What = "phrase") -> Result:
-        """Erase from memory every message that holds a phrase, or a person, a thread or an import. The owner confirms."""
+        """Erase every message that holds a phrase; or a person, a thread or an import. The owner confirms."""
         told = str(await forgetting.forget(what, target(context, what, text)))
         return Result(told, receipt=told)
 
