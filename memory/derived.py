@@ -8,7 +8,7 @@ from sqlalchemy import Column, ColumnElement, Connection, Table, select, tuple_
 
 from memory.graph import find_entities
 from memory.graph.names import ME, Scope
-from memory.summaries import PREFERENCES, ROOT, emptied, entity_branch, period_branch
+from memory.summaries import PREFERENCES, emptied, entity_key, period_branch
 from memory.tables.blocks import block_lines, block_versions
 from memory.tables.graph import aliases, entities, facts, mentions
 from memory.tables.learnings import learnings
@@ -43,7 +43,6 @@ def purge(connection: Connection, pattern: re.Pattern[str] | None, event_ids: Co
         return counts
 
     counts, touched, nodes = {}, set(), set()
-    kinds: dict[int, str] = {row.id: row.kind for row in connection.execute(select(entities.c.id, entities.c.kind))}
     for table in _WORDED:
         gone = [
             row
@@ -55,11 +54,10 @@ def purge(connection: Connection, pattern: re.Pattern[str] | None, event_ids: Co
             named = {row[column] for column in ("entity", "subject", "object") if row.get(column)}
             touched |= named
             if "quote" in row:
-                above = [key for entity in named for key in entity_branch(entity, kinds[entity])]
-                above += period_branch(row["time"]) if named else [PREFERENCES, ROOT]
+                above = [*map(entity_key, named), period_branch(row["time"])[0]] if named else [PREFERENCES]
                 nodes |= {(Scope(row["audience"], row["untrusted"]), key) for key in above}
-    counts["entities"] = sum(_mend(connection, entity) for entity in touched)
     counts["summaries"] = _blank(connection, nodes, pattern)
+    counts["entities"] = sum(_mend(connection, entity) for entity in touched)
     return {table.name: counts[table.name] for table in _COUNTED}
 
 
@@ -98,13 +96,16 @@ def _mend(connection: Connection, entity: int) -> bool:
 
 def _blank(connection: Connection, nodes: set[tuple[Scope, str]], pattern: re.Pattern[str] | None) -> int:
     """Empties the nodes, those that match, and all above them. Each is written again when it is next due or wanted."""
-    rows = {(Scope(row.audience, row.untrusted), row.key): row for row in connection.execute(select(summaries))}
-    waiting = [*nodes, *(node for node, row in rows.items() if pattern and pattern.search(row.text))]
+    if pattern:
+        written = connection.execute(select(summaries).where(summaries.c.text != ""))
+        nodes |= {(Scope(row.audience, row.untrusted), row.key) for row in written if pattern.search(row.text)}
     doomed = {}
-    while waiting:
-        if (row := rows.get(node := waiting.pop())) and row.id not in doomed:
+    while nodes:
+        scope, key = nodes.pop()
+        row = connection.execute(select(summaries).where(summaries.c.key == key, scope.holds(summaries))).first()
+        if row and row.id not in doomed:
             doomed[row.id] = bool(row.text)
-            waiting.append((node[0], row.parent))
+            nodes.add((scope, row.parent))
     for chunk in _chunks(doomed):
         connection.execute(summaries.update().where(summaries.c.id.in_(chunk)).values(emptied()))
     return sum(doomed.values())

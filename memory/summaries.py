@@ -39,9 +39,13 @@ class Node:
     scope: Scope
 
 
+def entity_key(entity: int) -> str:
+    return f"entity:{entity}"
+
+
 def entity_branch(entity: int, kind: str) -> list[str]:
     """Keys from the leaf up."""
-    return [f"entity:{entity}", f"kind:{kind}", ROOT]
+    return [entity_key(entity), f"kind:{kind}", ROOT]
 
 
 def period_branch(when: float) -> list[str]:

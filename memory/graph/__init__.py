@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, func, or_, select
@@ -16,6 +17,7 @@ from memory.tables.graph import aliases, entities, facts, mentions
 MOST_MATCHES = 5
 MOST_PATHS = 3
 MOST_EDGES = 2000
+WIDEST_STEP = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,7 +126,8 @@ class Graph:
 
     async def paths(self, starts: Collection[int], ends: Collection[int], scope: Scope) -> list[list[Fact]]:
         """The shortest chains of relationships, past ones included."""
-        network, edges = await load("memory.graph.network"), await self._edges(scope)
+        network = await load("memory.graph.network")
+        edges = await self._database.read(partial(_edges_between, set(starts), set(ends), scope))
         chains = []
         for path in await asyncio.to_thread(network.paths, edges, starts, ends, MOST_PATHS):
             among = await self._among(path, scope)
@@ -132,7 +135,8 @@ class Graph:
         return chains
 
     async def neighbourhood(self, entity: int, scope: Scope, depth: int = 2, limit: int = 100) -> Picture:
-        network, edges = await load("memory.graph.network"), await self._edges(scope)
+        network = await load("memory.graph.network")
+        edges = await self._database.read(partial(_edges_around, entity, depth, limit, scope))
         near = await asyncio.to_thread(network.around, edges, entity, depth, limit)
         where = (entities.c.id.in_(near), scope.sees(entities))
         found = await self._database.read(lambda connection: read_entities(connection, *where, limit=limit))
@@ -147,6 +151,28 @@ class Graph:
         where = (facts.c.subject.in_(ids), facts.c.object.in_(ids), scope.sees(facts))
         return await self._database.read(lambda connection: read_facts(connection, *where, limit=MOST_EDGES))
 
-    async def _edges(self, scope: Scope) -> list[tuple[int, int]]:
-        query = select(facts.c.subject, facts.c.object).where(facts.c.object.is_not(None), scope.sees(facts))
-        return await self._database.read(lambda connection: [(one, other) for one, other in connection.execute(query)])
+
+def _edges_at(connection: Connection, nodes: set[int], scope: Scope) -> set[tuple[int, int]]:
+    ids = sorted(nodes)[:WIDEST_STEP]
+    query = select(facts.c.subject, facts.c.object).where(facts.c.object.is_not(None), scope.sees(facts))
+    rows = connection.execute(query.where(or_(facts.c.subject.in_(ids), facts.c.object.in_(ids))))
+    return {(one, other) for one, other in rows}
+
+
+def _edges_between(starts: set[int], ends: set[int], scope: Scope, connection: Connection) -> set[tuple[int, int]]:
+    """Spreads from both sides until they meet, so that little of a large graph is read."""
+    seen, rims, edges = [set(starts), set(ends)], [starts, ends], set()
+    while all(rims) and seen[0].isdisjoint(seen[1]):
+        side = int(len(rims[1]) < len(rims[0]))
+        edges |= (step := _edges_at(connection, rims[side], scope))
+        rims[side] = set(chain(*step)) - seen[side]
+        seen[side] |= rims[side]
+    return edges
+
+
+def _edges_around(centre: int, depth: int, enough: int, scope: Scope, connection: Connection) -> set[tuple[int, int]]:
+    nodes, edges = {centre}, set[tuple[int, int]]()
+    for _ in range(depth):
+        if len(nodes) < enough:
+            nodes.update(*(edges := _edges_at(connection, nodes, scope)))
+    return edges

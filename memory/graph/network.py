@@ -18,7 +18,7 @@ def paths(edges: Edges, starts: Collection[int], ends: Collection[int], most: in
 
 
 def around(edges: Edges, centre: int, depth: int, most: int) -> list[int]:
-    """The nearest first, and among those the best connected."""
+    """The nearest first, and among those the best connected within these edges."""
     graph = networkx.Graph(list(edges))
     graph.add_node(centre)
     distance = networkx.single_source_shortest_path_length(graph, centre, depth)

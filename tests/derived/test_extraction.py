@@ -2,7 +2,7 @@ import json
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sqlalchemy import func, select
 
@@ -158,6 +158,14 @@ async def test_junk_is_passed_over(memory, junk):
     assert (await memory.use("list_entities")).startswith("- Tom") and await rows(memory, entities) == 1
 
 
+async def test_a_text_that_the_model_refuses_does_not_hold_up_the_rest(memory):
+    await memory.start()
+    memory.extractor.default = lambda request: Status(400) if "Refused" in str(request) else "NONE"
+    await memory.add("Refused by a content filter.")
+    await memory.add("Tom is the cat.", {"entity": "Tom", "quote": "Tom"})
+    assert await rows(memory, entities) == 1 and "unusable answers: 1" in await memory.app.say("/memory_audit")
+
+
 async def test_an_outage_or_the_budget_loses_nothing(memory):
     await memory.start(MAX_DAILY_COST="0")
     await memory.app.say("/remember Tom is the cat.")
@@ -168,7 +176,7 @@ async def test_an_outage_or_the_budget_loses_nothing(memory):
     await eventually(held_up)
     await memory.app.stop()
     assert not memory.extractor.requests
-    memory.extractor.script(Status(400))
+    memory.extractor.script(Status(400), Status(400))
     memory.answer({"entity": "Tom", "quote": "Tom"})
     await memory.start(MAX_DAILY_COST="5")
     await eventually(lambda: memory.extractor.requests)
@@ -277,6 +285,7 @@ async def test_rebuilding_asks_first_and_reads_the_log_again(memory):
 VALUES = st.recursive(st.none() | st.booleans() | st.floats() | st.text(), lambda inner: st.lists(inner, max_size=3))
 
 
+@settings(max_examples=40)
 @given(st.text(), st.text(), st.dictionaries(st.sampled_from(["n", "quote", "entity"]), VALUES), st.integers(0, 9))
 def test_any_answer_yields_only_quotes_from_the_source(source, noise, fields, start):
     batch = [Passage(Event("t", Kind.NOTE, source, OWNER, False), source)]

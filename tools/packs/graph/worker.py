@@ -42,12 +42,13 @@ class Settings(Section):
 
 def model_for(assistant: Assistant, account: Account) -> Write:
     async def write(name: str, text: str) -> str:
-        try:
-            return await assistant.models.write("memory", prompt(name), text, account)
-        except (ContextOverflow, ModelFault) as fault:
-            if isinstance(fault, ContextOverflow) or "empty answer" in str(fault):
-                return ""  # the same text would fail again, and hold up all that follows it
-            raise
+        """A text that fails twice, while the model answers another, gets no answer: it would hold up all the rest."""
+        for _ in range(2):
+            try:
+                return await assistant.models.write("memory", prompt(name), text, account)
+            except (ContextOverflow, ModelFault):
+                await assistant.models.write("memory", "Answer with one word.", "Ready?", account)
+        return ""
 
     return write
 
@@ -115,8 +116,8 @@ class Worker:
         finally:
             if learnt := (await database.read(tally))["kept"] != kept:
                 assistant.bus.publish(Update(CHANGED, "automatic"))
+        await database.write(sweep)
         if learnt and not unfinished:
-            await database.write(sweep)
             await self._summarise()
         return unfinished
 
