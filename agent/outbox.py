@@ -117,6 +117,12 @@ class Outbox:
                 return thread
         return Thread("main")
 
+    async def owner_on(self, name: str) -> Thread | None:
+        """The owner's conversation on one channel. "email" means either kind of mailbox."""
+        channels = self._assistant.registry.channels
+        channel = channels.get(name) or (channels.get("imap") if name == "email" else None)
+        return await channel.conversation("owner") if channel else None
+
     @property
     def speaker(self) -> str:
         return self._assistant.settings.agent.name

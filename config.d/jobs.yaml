@@ -4,6 +4,7 @@ packs:
     retries: ${OBJECTIVE_RETRIES:3} # after 30 seconds, 2 minutes, 8 minutes…
     budget_usd: ${OBJECTIVE_BUDGET:1} # for each run of a task that names none
     per_turn: 10 # jobs that one turn may make
+    per_member: 100 # live reminders of each member or group
     quiet_hours: # they hold back what you did not ask for, unless a window allows its kind
       enabled: ${QUIET_HOURS_ENABLED:false}
       morning:
@@ -15,3 +16,11 @@ packs:
         end: ${QUIET_HOURS_EVENING_END:07:00}
         allowed: ${QUIET_HOURS_EVENING_ALLOWED:wellbeing-nudge,emergency}
       emergency_keywords: ${EMERGENCY_KEYWORDS:server_down,security,data_loss,payment_failure} # in a job's kind
+  automations:
+    daily_stats: # a report that code writes; emailed, or sent on the preferred channel
+      enabled: ${DAILY_STATS_REPORT:false}
+      when: ${DAILY_STATS_TIME:daily at 8am}
+    self_improvement: # the model proposes one skill, schedule or question
+      enabled: ${DAILY_SELF_IMPROVEMENT:false}
+      when: ${DAILY_SELF_IMPROVEMENT_TIME:daily at 10am}
+    self_improvement_budget_usd: 0.25

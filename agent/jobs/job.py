@@ -13,6 +13,7 @@ from memory.faults import Fault
 
 TOPIC = "@jobs"  # wakes the scheduler; it is also the thread whose events hold the jobs' words
 RUN_PREFIX = "@job:"
+OBJECTIVE = "objective"  # the source of what `start_objective` makes
 Condition = Literal["changes", "contains", "lacks", "fails"]
 
 
@@ -20,9 +21,13 @@ class NoSuchJob(Fault):
     pass
 
 
+class WrongState(Fault):
+    pass
+
+
 @dataclass(frozen=True, slots=True)
 class Say:
-    """Fixed text, sent as it is."""
+    """Fixed text, sent as it is. Whoever takes it from a tainted model defuses it first."""
 
     text: str
 
@@ -101,9 +106,10 @@ def encode(job: Job) -> dict[str, Any]:
 def decode(words: str, data: Mapping[str, Any], destination: Thread | None) -> Job:
     fields = dict(data)
     kind = _ACTIONS[fields.pop("type")]
-    action = kind(**fields["action"], **({"text": words} if kind in (Say, Task) else {}))
-    grants = [(tool, scope) for tool, scope in fields["grants"]]
-    return Job(**fields | {"action": action, "who": Who(fields["who"]), "grants": grants, "destination": destination})
+    fields["action"] = kind(**fields["action"] | ({"text": words} if kind in (Say, Task) else {}))
+    fields["grants"] = [(tool, scope) for tool, scope in fields["grants"]]
+    fields |= {"who": Who(fields["who"]), "destination": destination}
+    return Job(**fields)
 
 
 class JobState(StrEnum):

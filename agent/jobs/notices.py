@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agent.jobs.actions import Outcome
-from agent.jobs.job import Call, Stored, Task, Watch
+from agent.jobs.job import OBJECTIVE, Call, Stored, Task, Watch
 from agent.questions import fenced
 
 WATCHER_PATIENCE = 3  # failed checks in a row before the watcher counts as broken
@@ -39,7 +39,7 @@ def notice_for(stored: Stored, outcome: Outcome, seen: str | None) -> Notice:
         notice = Notice() if outcome.text == seen else Notice(outcome.text, seen=outcome.text)
     elif isinstance(action, Task) and action.silent:
         notice = Notice()
-    elif isinstance(action, Task) and job.source == "objective":
+    elif isinstance(action, Task) and job.source == OBJECTIVE:
         notice = Notice(f"Objective {stored.id} ({job.label}) is done.\n\n{outcome.text}")
     else:
         notice = Notice(outcome.text)

@@ -16,10 +16,11 @@ UNITS = {
     "w|wks?|weeks?": 7 * DAY,
     "fortnights?": 14 * DAY,
 }
-WEEKDAYS = ("mon(?:day)?", "tue(?:s|sday)?", "wed(?:s|nesday)?", "thu(?:rs?|rsday)?", "fri(?:day)?", "sat(?:urday)?")
-WEEKDAYS += ("sun(?:day)?",)
-MONTHS = ("jan(?:uary)?", "feb(?:ruary)?", "mar(?:ch)?", "apr(?:il)?", "may", "june?", "july?", "aug(?:ust)?")
-MONTHS += ("sep(?:t|tember)?", "oct(?:ober)?", "nov(?:ember)?", "dec(?:ember)?")
+_WEEKDAY = "mon(?:day)?|tue(?:s(?:day)?)?|wed(?:nesday)?|thu(?:r(?:s(?:day)?)?)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?"
+_MONTH = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?|"
+    "nov(?:ember)?|dec(?:ember)?"
+)
 PARTS_OF_DAY = {"morning": 9, "afternoon": 15, "evening": 18, "night": 21}
 ORDINALS = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "last": -1}
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
@@ -47,10 +48,10 @@ _SPELLINGS = {
     r"\btmrw?\b|\btomm?orr?ow\b": "tomorrow",
     r"\b(?:noon|midday)\b": "12pm",
 }
-_WEEKDAY, _MONTH, _UNIT = "|".join(WEEKDAYS), "|".join(MONTHS), "|".join(UNITS)
+_UNIT = "|".join(UNITS)
 _AMOUNT = rf"(\d+(?:\.\d+)?) ?({_UNIT})(?![a-z])"
 _CLOCK = r"\d{1,2}(?:[:.]\d\d(?::00)?)? ?(?:[ap]m)?"
-_FILLER = {"at", "on", "in", "the", "of", "and", "&", "this", "coming", "every", "next", "after", "around", "for"}
+FILLER = {"at", "on", "in", "the", "of", "and", "&", "this", "coming", "every", "next", "after", "around", "for"}
 
 
 class Unreadable(Fault):
@@ -98,21 +99,22 @@ def read(text: str) -> Phrase:
     slashed = list(take(r"\d{1,2}/\d{1,2}(?:/\d{2,4})?|\d{1,2}\.\d{1,2}\.\d{2,4}"))
     dates = [(match[1], int(match[2]), match[3]) for match in take(r"(\d{4})[-/](\d\d?)[-/](\d\d?)")]
     for match in take(rf"(\d\d?)(?:st|nd|rd|th)? (?:of )?({_MONTH})(?! \d\d?(?:st|nd|rd|th))(?: (\d{{4}}))?"):
-        dates.append((match[3], _index(MONTHS, match[2]) + 1, match[1]))
+        dates.append((match[3], _index(_MONTH, match[2]) + 1, match[1]))
     for match in take(rf"({_MONTH}) (?:the )?(\d\d?)(?:st|nd|rd|th)?(?: (\d{{4}}))?"):
-        dates.append((match[3], _index(MONTHS, match[1]) + 1, match[2]))
+        dates.append((match[3], _index(_MONTH, match[1]) + 1, match[2]))
     for year, phrase.month, day in dates:
         phrase.year, phrase.days = int(year or 0), [int(day)]
     for match in take(rf"({'|'.join(ORDINALS)}) (day|{_WEEKDAY}) of (?:the |every )?month"):
         if match[2] == "day":
             phrase.days.append(ORDINALS[match[1]])
         else:
-            phrase.nth, phrase.weekdays = ORDINALS[match[1]], [_index(WEEKDAYS, match[2])]
+            phrase.nth, phrase.weekdays = ORDINALS[match[1]], [_index(_WEEKDAY, match[2])]
     phrase.days += [int(match[1]) for match in take(r"(\d\d?)(?:st|nd|rd|th)(?: of (?:the|every) month)?")]
     for match in take(rf"(?:from )?({_WEEKDAY})(?:(?: ?[-–] ?| to | through | thru )({_WEEKDAY}))?(s)?"):
-        first, last = _index(WEEKDAYS, match[1]), _index(WEEKDAYS, match[2] or match[1])
+        first, last = _index(_WEEKDAY, match[1]), _index(_WEEKDAY, match[2] or match[1])
         phrase.weekdays += [(first + n) % 7 for n in range((last - first) % 7 + 1)]
-        phrase.repeats |= bool(match[3] or (match[2] and not {"this", "next"} & {*words}))
+        plural = match[3] and (match[2] or match[1]).endswith("day")
+        phrase.repeats |= bool(plural or (match[2] and not {"this", "next"} & {*words}))
     relative = [2 if match[1] else int("tomorrow" in match[0]) for match in take("today|(day after )?tomorrow")]
     phrase.days_ahead = relative[0] if relative else None
     for match in take(rf"({'|'.join(PARTS_OF_DAY)})(s)?"):
@@ -134,7 +136,7 @@ def read(text: str) -> Phrase:
     introduced = bool({"at", "around"} & {*words})
     clocks = [match[0] for match in take(rf"{_CLOCK}(?<! )")]
     bare = any(clock.isdecimal() for clock in clocks) and not introduced
-    if bare or len(dates) > 1 or len(relative) > 1 or {*rest.replace("|", " ").split()} - _FILLER or "|" not in rest:
+    if bare or len(dates) > 1 or len(relative) > 1 or {*rest.replace("|", " ").split()} - FILLER or "|" not in rest:
         raise Unreadable(text)
     if slashed:
         raise Fault(f'{slashed[0][0]} could be day or month first; name the month, as in "12 March".')
@@ -163,8 +165,8 @@ def _clock(text: str, part_of_day: str) -> time:
     return time(hour % 12 + 12 * (half == "pm") if half else hour, minute)
 
 
-def _index(patterns: tuple[str, ...], word: str) -> int:
-    return next(index for index, pattern in enumerate(patterns) if re.fullmatch(pattern, word))
+def _index(patterns: str, word: str) -> int:
+    return next(index for index, pattern in enumerate(patterns.split("|")) if re.fullmatch(pattern, word))
 
 
 def _unit(word: str) -> int:

@@ -12,7 +12,7 @@ from agent import threads
 from agent.bus import Update
 from agent.clock import spell
 from agent.jobs.actions import Attempt, Outcome, activity
-from agent.jobs.job import TOPIC, UNDER_WAY, Job, JobState, Run, RunState, Stored, Watch, thread_id
+from agent.jobs.job import TOPIC, UNDER_WAY, Job, JobState, Run, RunState, Say, Stored, Task, Watch, thread_id
 from agent.jobs.notices import Notice, notice_for
 from agent.jobs.rows import change_job, change_run, find_job, find_runs, prune
 from agent.supervisor import cancel, describe
@@ -32,9 +32,8 @@ KEPT_CHARS = 100_000
 
 
 async def destination_of(assistant: "Assistant", job: Job) -> Thread:
-    if (channel := assistant.registry.channels.get(job.channel)) and (thread := await channel.conversation("owner")):
-        return thread
-    return job.destination or await assistant.outbox.owner_thread()
+    outbox = assistant.outbox
+    return await outbox.owner_on(job.channel) or job.destination or await outbox.owner_thread()
 
 
 class Runner:
@@ -103,8 +102,9 @@ class Runner:
             if notice.seen is not None:
                 change_job(connection, stored.id, seen=keep(connection, TOPIC, notice.seen))
                 connection.execute(events.delete().where(events.c.id == stored.seen))
-            message = destination and self._send(connection, destination, stored, run, outcome, notice, files)
-            if message:
+            message = None
+            if destination:
+                message = self._send(connection, destination, stored, run, outcome, notice, files)
                 change_run(connection, run.id, message=message.id)
             _end(connection, run, RunState.FAILED if notice.failures else RunState.COMPLETED)
             return message
@@ -127,13 +127,15 @@ class Runner:
     ) -> Event:
         outbox, job, text = self._assistant.outbox, stored.job, notice.text
         watching = isinstance(job.action, Watch)
-        if job.untrusted or (watching and outcome.untrusted):
-            text = defuse(text, () if job.untrusted else URL.findall(job.label))
+        if job.untrusted and not isinstance(job.action, Say):  # the loop has vetted the links of a task's reply
+            text = defuse(text, URL.findall(outcome.text) if isinstance(job.action, Task) else ())
+        elif watching:
+            text = defuse(text, URL.findall(text))
         if run.late and not watching and not stored.trigger.immediate:
             text += f"\n\n(Late: this was due {spell(run.slot, self._assistant.settings.owner.timezone)}.)"
         thread = threads.ensure(connection, destination)
         untrusted = job.untrusted or (outcome.untrusted and notice.quotes)
-        data = {"job": stored.id, "subject": job.label}
+        data = {"job": stored.id, "subject": defuse(job.label) if job.untrusted else job.label}
         event = thread.event(Kind.REPLY, text, untrusted=untrusted, speaker=outbox.speaker, data=data)
         expires = None if job.stale_after is None or notice.failures else run.slot + job.stale_after
         return outbox.stage(connection, thread, event, files, expires=expires, unprompted=job.kind)

@@ -7,13 +7,27 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, TypeVar
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from agent import threads
 from agent.bus import Update
 from agent.context import Context
 from agent.inbox import enqueue
-from agent.jobs.job import OPEN, TOPIC, Job, JobState, Run, RunState, Stored, Task, encode, run_id, thread_id
+from agent.jobs.job import (
+    OPEN,
+    TOPIC,
+    Job,
+    JobState,
+    Run,
+    RunState,
+    Say,
+    Stored,
+    Task,
+    WrongState,
+    encode,
+    run_id,
+    thread_id,
+)
 from agent.jobs.rows import add_run, change_job, change_run, find_job, find_jobs, find_runs
 from agent.jobs.times import parse_when
 from agent.jobs.triggers import Trigger
@@ -28,10 +42,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 LIVE = (JobState.ACTIVE, JobState.PAUSED)
-
-
-class WrongState(Fault):
-    pass
+IMMEDIATE = jobs.c.trigger["at"].as_float().is_(None) & jobs.c.trigger[("cron", 0)].as_string().is_(None)
 
 
 class Jobs:
@@ -77,6 +88,9 @@ class Jobs:
         where = visible_to(audience, jobs.c.audience) & jobs.c.state.in_(states)
         return await self.select(where & (jobs.c.source == source) if source else where, limit)
 
+    async def count(self, where: ColumnElement[bool]) -> int:
+        return int(await self._database.value(select(func.count()).select_from(jobs).where(where)))
+
     async def select(self, where: ColumnElement[bool], limit: int | None = None) -> list[Stored]:
         return await self._database.read(lambda connection: find_jobs(connection, where, limit))
 
@@ -109,12 +123,20 @@ class Jobs:
         moved = {} if stored.trigger.recurring else {"trigger": asdict(replace(trigger, at=first))}
         return await self._change(number, state=JobState.ACTIVE, next_run=first, **moved)
 
-    async def edit(self, number: int, job: Job, *, reschedule: bool) -> Stored:
-        planned = await self.plan(job.when) if reschedule else None
+    async def edit(
+        self, number: int, *, when: str = "", text: str = "", priority: int | None = None, untrusted: bool = False
+    ) -> Stored:
+        """Changes what is given, and keeps the rest."""
+        planned = await self.plan(when) if when else None
 
         def store(connection: Connection) -> Stored:
             if (stored := find_job(connection, number)).state is JobState.CANCELLED:
                 raise WrongState(f"Job {number} is cancelled; make a new one.")
+            job = replace(stored.job, when=when or stored.job.when, priority=priority or stored.job.priority)
+            if text and not isinstance(job.action, Say | Task):
+                raise WrongState(f"Job {number} is a fixed call, which has no text; cancel it and make a new one.")
+            if text and isinstance(job.action, Say | Task):
+                job = replace(job, action=replace(job.action, text=text), untrusted=job.untrusted or untrusted)
             self._reword(connection, number, job)
             if planned:
                 change_job(connection, number, trigger=asdict(planned[0]))
@@ -162,12 +184,13 @@ class Jobs:
             if not isinstance(action, Task) or stored.status not in OPEN:
                 raise WrongState(f"Job {number} is not a task that is under way, so it takes no instructions.")
             run = stored.last if stored.last and stored.last.state in OPEN else None
-            if not (thread := run and threads.load(connection, thread_id(run.id))):
+            if not run or not (thread := threads.load(connection, thread_id(run.id))):
                 longer = replace(action, text=f"{action.text}\n\n{text}")
                 self._reword(connection, number, replace(job, action=longer, untrusted=job.untrusted or untrusted))
                 return None
             event = thread.event(Kind.MESSAGE, text, untrusted=untrusted, speaker="job")
             enqueue(connection, self._assistant.log.add(connection, event))
+            change_run(connection, run.id, due=time.time())  # it no longer waits out a back-off
             return thread.id
 
         if woken := await self._write(store):

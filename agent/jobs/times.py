@@ -12,7 +12,6 @@ from agent.jobs.triggers import Trigger
 from memory.faults import Fault
 
 LONGEST = 200
-SHORTEST_INTERVAL = 10
 YEARS_AHEAD = 100
 ZONES = {
     "utc|gmt": "UTC",
@@ -162,8 +161,8 @@ def _within_days(phrase: Phrase, text: str, now: float) -> Trigger:
     seconds = phrase.seconds
     if phrase.times or phrase.part_of_day or phrase.days or phrase.nth:
         raise Unreadable(text)
-    if seconds < SHORTEST_INTERVAL:
-        raise Fault(f"The shortest interval is {SHORTEST_INTERVAL} seconds.")
+    if seconds < 1:
+        raise Fault("The shortest interval is one second.")
     if not phrase.weekdays and not phrase.between:
         return Trigger(now + seconds, seconds=seconds)
     start, end = (t.hour * 60 + t.minute for t in phrase.between or (time(0), time(23, 59)))

@@ -27,7 +27,7 @@ async def test_a_named_job_is_updated_in_place_and_more_grants_pause_it(app):
     made = await jobs.put(job, enabled=None)
     assert (made.state, made.approved, made.next_run) == ("paused", False, None)
     assert (await jobs.put(job)).approved
-    await jobs.edit(made.id, replace(job, when="daily at 7am"), reschedule=True)
+    await jobs.edit(made.id, when="daily at 7am")
     assert (await jobs.put(job, enabled=None)).job.when == "daily at 7am"
     assert (await jobs.put(replace(job, title="Briefing"), enabled=None)).state == "active"
     wider = await jobs.put(replace(job, grants=[("run_shell", "")]), enabled=None)

@@ -1,0 +1,106 @@
+"""/remind, /snooze, /schedules, /jobs and /cancel."""
+
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import select
+
+from agent.assistant import Assistant
+from agent.command import Command, command
+from agent.jobs.phrases import FILLER, Unreadable
+from agent.jobs.times import parse_when
+from agent.policy import Who
+from agent.tables.jobs import runs
+from memory.tables.log import events
+from tools import Context, Fault, Result
+
+TIME_WORDS = 14  # the most that a time takes at either end of a reminder
+STEERING = "N | pause N | resume N | run N | cancel N | snooze N WHEN | time N WHEN | text N TEXT | tell N TEXT"
+_NUMBER = r"#?(\d{1,18})"
+# How a time at the end begins, so that "the sun" or "for 10 minutes" stays a part of the message.
+_OPENING = r"at|on|in|every|each|next|this|tomorrow|tonight|daily|weekly|monthly|hourly|weekends|\w+days?|[\d:]+[ap]m"
+
+
+def commands(assistant: Assistant) -> list[Command]:
+    run = assistant.executor.run
+
+    @command("remind", "Work", usage="WHEN TEXT", reach=Who.MEMBER, everyday=True)
+    async def remind(context: Context, argument: str) -> Result:
+        """Set a reminder, as in /remind tomorrow at 9am to call the bank."""
+        when, message = split_reminder(argument, time.time(), assistant.settings.owner.timezone)
+        return await run("schedule", {"when": when, "message": message}, context)
+
+    @command("snooze", "Work", usage="[WHEN]", reach=Who.MEMBER)
+    async def snooze(context: Context, when: str) -> Result:
+        """Bring the last reminder back later; in 10 minutes, unless you say."""
+        sent_here = select(runs.c.job).join(events, events.c.id == runs.c.message)
+        sent_here = sent_here.where(events.c.thread == context.thread.id).order_by(events.c.id.desc()).limit(1)
+        if not (number := await assistant.database.value(sent_here)):
+            raise Fault("No reminder has come here yet; /schedules lists those that will.")
+        return await run("control_job", {"id": number, "action": "snooze", "when": when or "in 10m"}, context)
+
+    async def steer(context: Context, argument: str, which: str) -> Result:
+        if argument.lower() in ("", "list"):
+            return await run("list_jobs", {"which": which}, context)
+        match = re.fullmatch(rf"([a-zA-Z]*)\s*{_NUMBER}(?:\s+(.*))?", argument, re.DOTALL)
+        verb, rest = (match[1].lower(), match[3]) if match else ("?", None)
+        arguments: dict[str, Any] = {"id": int(match[2])} if match else {}
+        match verb, bool(rest):
+            case "" | "show", False:
+                return await run("show_job", arguments, context)
+            case ("pause" | "resume" | "run" | "cancel", False) | ("snooze", _):
+                return await run("control_job", {**arguments, "action": verb, "when": rest or "in 10m"}, context)
+            case "time" | "text", True:
+                return await run("edit_job", {**arguments, "when" if verb == "time" else "text": rest}, context)
+            case "tell", True:
+                return await run("instruct_objective", {**arguments, "text": rest}, context)
+        raise Fault(f"It takes nothing, or one of: {STEERING}.")
+
+    @command("schedules", "Work", usage="[pause|resume|run|snooze|time|text N …]", reach=Who.MEMBER, everyday=True)
+    async def schedules(context: Context, argument: str) -> Result:
+        """List or change reminders, scheduled tasks and watchers."""
+        return await steer(context, argument, "schedules")
+
+    @command("jobs", "Work", usage="[N | tell N TEXT]", reach=Who.CALLER, urgent=True)
+    async def jobs(context: Context, argument: str) -> Result:
+        """List objectives and other background work, or add an instruction."""
+        return await steer(context, argument, "objectives")
+
+    @command("cancel", "Work", usage="N", reach=Who.MEMBER, urgent=True)
+    async def cancel(context: Context, argument: str) -> Result:
+        """Cancel a reminder, a watcher or an objective."""
+        if not (match := re.fullmatch(_NUMBER, argument)):
+            raise Fault("Give the job's number, which /schedules and /jobs show. /stop ends what I am doing here.")
+        return await run("control_job", {"id": int(match[1]), "action": "cancel"}, context)
+
+    return [remind, snooze, schedules, jobs, cancel]
+
+
+def split_reminder(text: str, now: float, zone: ZoneInfo) -> tuple[str, str]:
+    """The time and the message. The time may come first, last or half and half, and its longest reading wins."""
+    text = re.sub(r"^(?:me|us)\s+", "", text.strip(), flags=re.IGNORECASE)
+    for when, message in _readings(text):
+        try:
+            parse_when(when, now, zone)
+        except Unreadable:
+            continue
+        if message := re.sub(r"^(?:[-–—:,]\s+)?(?:(?:to|that)\s+)?", "", message, flags=re.IGNORECASE):
+            return when, message
+        break
+    raise Fault('Say when and what, as in "/remind in 20m check the oven" or "/remind to call Sam Friday at 3pm".')
+
+
+def _readings(text: str) -> Iterator[tuple[str, str]]:
+    spans = [word.span() for word in re.finditer(r"\S+", text)]
+    pieces = [text[start:end] for start, end in spans]
+    total = len(pieces)
+    for length in range(min(total, TIME_WORDS), 0, -1):
+        for first in (length, 0, *range(length - 1, 0, -1)):
+            head, tail = pieces[:first], pieces[total - (length - first) :]
+            if (head and head[-1].lower() in FILLER) or (tail and not re.fullmatch(_OPENING, tail[0].lower())):
+                continue
+            middle = spans[first : total - len(tail)]
+            yield " ".join([*head, *tail]).rstrip(":,"), text[middle[0][0] : middle[-1][1]] if middle else ""
