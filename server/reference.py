@@ -1,5 +1,6 @@
 """The manual's tool reference, made from the registry of a scratch home in which every pack is set up."""
 
+import logging
 import os
 import tempfile
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from memory.faults import Fault
 from server.config import Config, is_secret
 from server.runtime import PACKAGES, Runtime, open_runtime
 
+logger = logging.getLogger(__name__)
 # Each empty setting takes the first of these that it accepts. Nothing is started, so none is ever used.
 PLACEHOLDERS = ("placeholder", "1", "https://example.invalid", "owner@example.invalid", "+12025550100")
 INTRODUCTION = Path(__file__).with_name("reference.md")
@@ -33,7 +35,9 @@ async def reference() -> str:
                         full[name] = _set_up(runtime, module, section, name)
     parts = [INTRODUCTION.read_text(encoding="utf-8").strip()]
     for name, pack in sorted(full.items()):
-        if pack and pack.tools:
+        if pack.missing:
+            logger.warning("Tools of %s may be left out. %s", name, pack.missing)
+        if pack.tools:
             parts += _section(pack, plain[name].missing if name in plain else "", outside=name in outside)
     return "\n\n".join(parts)
 
