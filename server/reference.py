@@ -16,15 +16,16 @@ from server.config import Config, is_secret
 from server.runtime import PACKAGES, Runtime, open_runtime
 
 logger = logging.getLogger(__name__)
+OWNER = {"OWNER_EMAIL": "owner@example.invalid", "OWNER_PHONE": "+12025550100"}
 # Each empty setting takes the first of these that it accepts. Nothing is started, so none is ever used.
-PLACEHOLDERS = ("placeholder", "1", "https://example.invalid", "owner@example.invalid", "+12025550100")
+PLACEHOLDERS = ("placeholder", "1", "https://example.invalid", *OWNER.values(), f"123456789:{'x' * 35}")
 INTRODUCTION = Path(__file__).with_name("reference.md")
 
 
 async def reference() -> str:
     with tempfile.TemporaryDirectory() as home:
         variables = {"FAMULUS_HOME": home, "FAMULUS_ENV_FILE": os.devnull, "PATH": os.environ.get("PATH", "")}
-        config = Config(variables | {"PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"})
+        config = Config(variables | OWNER | {"PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"})
         async with open_runtime(config) as runtime:
             plain = dict(runtime.assistant.registry.packs)
             full, outside = dict(plain), set()
