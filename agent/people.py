@@ -111,6 +111,10 @@ class People:
 
         return await self._database.write(store), code
 
+    async def is_owners(self, code: str) -> bool:
+        same = (codes.c.digest == _digest(code)) & (codes.c.standing == Standing.OWNER)
+        return bool(await self._database.rows(select(codes.c.id).where(same)))
+
     async def invitations(self) -> list[Invitation]:
         unused = (codes.c.standing == Standing.MEMBER) & (codes.c.expires > time.time())
         query = select(codes.c.id, codes.c.name, codes.c.expires).where(unused).order_by(codes.c.id)

@@ -93,7 +93,6 @@ class Telegram:
         await self._sender.send(message, piece)
 
     async def status(self) -> str:
-        """Empty when all is well, so that /status shows the listener's own state."""
         return "" if await self.chats.owner() else "no owner yet; send the bot the code that was printed at start-up"
 
     async def check(self) -> str:

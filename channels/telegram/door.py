@@ -37,7 +37,7 @@ class Door:
             return None
         private = message.chat.type == "private"
         code = code_in(message.text or "") if private and not borrowed(message) else None
-        if code and person.standing == Standing.STRANGER:
+        if code and (person.standing == Standing.STRANGER or await self._chats.people.is_owners(code)):
             await self._pair(person, code, key)
         elif person.standing == Standing.STRANGER:
             await self._hint(person, HINT if private else GROUP_HINT)

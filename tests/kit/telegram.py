@@ -57,6 +57,21 @@ class Telegram(StandIn):
     async def listening(self):
         await eventually(lambda: self.calls["getUpdates"], 90)
 
+    async def serve(self, app, **variables):
+        """Starts Famulus against this stand-in. A variable set to "" is left out."""
+        self.app = await app.start(**{name: value for name, value in (self.variables | variables).items() if value})
+
+    async def say(self, text=None, sender=None, **more):
+        """Writes, and returns the next message that the bot sends to that chat."""
+        before = len(self.to(chat := more.get("chat", sender)))
+        await self.write(text, sender, **more)
+        return (await eventually(lambda: self.to(chat)[before:], 90))[0]
+
+    async def quiet(self):
+        """Waits until every update has been acknowledged, and all that it set off has ended."""
+        await eventually(lambda: not self.updates, 90)
+        await self.app.assistant.settle()
+
     def refuse(self, refusing):
         self.token = "revoked" if refusing else TOKEN
         self._news.set()
