@@ -51,7 +51,7 @@ def _decode(content: bytes) -> str:
 
 def _extract(content: bytes, media_type: str) -> str:
     # Its cache would leave the text on disk, and its OCR would download language data.
-    config = kreuzberg.ExtractionConfig(use_cache=False, disable_ocr=True, output_format="markdown")
+    config = kreuzberg.ExtractionConfig(use_cache=False, disable_ocr=True, output_format="markdown")  # type: ignore[call-arg]
     try:
         return INLINE_IMAGE.sub("(", kreuzberg.extract_bytes_sync(content, media_type, config=config).content)
     except (kreuzberg.KreuzbergError, RuntimeError, ValueError, OSError):

@@ -27,7 +27,7 @@ PROVIDER_MODEL, LOCAL_MODEL = "openai/whisper-1", "base"
 DOLLARS_A_SECOND = 0.006 / 60
 BYTES_A_SECOND = 4000  # of a voice note, to price one whose length the provider does not report
 SECONDS = 300
-WORKER = Path(__file__).with_name("whisper_worker.py")
+WORKER = Path(__file__).parent / "voice" / "whisper_worker.py"
 INSTALL = "install Famulus with its `voice` extra"
 
 

@@ -26,7 +26,7 @@ class Sender:
         self._turn, self._free_at = asyncio.Lock(), 0.0
 
     async def split(self, message: Outgoing) -> Sequence[Piece]:
-        plain, event = await load("channels.plain"), message.event
+        plain, event = await load("agent.plain"), message.event
         on_imessage = event.data.get("origin", {}).get("service") == "iMessage"
         chars, size = IMESSAGE_LIMITS if on_imessage else SMS_LIMITS
         parts = [event.data.get("subject", ""), event.text]

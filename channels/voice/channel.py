@@ -101,7 +101,7 @@ class Voice:
         return None if to == "owner" else ROOM
 
     async def split(self, message: Outgoing) -> Sequence[Piece]:
-        plain = await load("channels.plain")
+        plain = await load("agent.plain")
         text = re.sub(r"https?\[?://\S+", "a link", await asyncio.to_thread(plain.flatten, message.event.text))
         first, *rest = plain.cut(re.sub(r"\[+", "[", text), SPOKEN_CHARS) or [""]  # [[ starts a synthesiser's command
         return [{"text": f"{first} The rest is in the written history." if rest else first}]

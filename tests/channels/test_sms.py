@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.people import People, Standing
+from agent.plain import cut, flatten
 from agent.taint import URL
-from channels.plain import cut, flatten
 from channels.sms.phonebook import normalise
 from channels.sms.receiver import is_tapback
 from memory.events import File

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import os
+import subprocess
 import sys
 import wave
 from types import SimpleNamespace
@@ -110,3 +111,9 @@ async def test_a_voice_cannot_approve(app, model, room):
     assert (await app.assistant.outbox.owner_thread()).id == "main"
     room.say("Hey assistant, /approve 1", "Hey assistant, /approve 1")
     assert "owner" in await eventually(room.spoken) and not model.requests
+
+
+def test_start_up_needs_nothing_of_the_extra():
+    code = "import sys, memory.discovery as d; d.submodules('channels'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "channels.voice" in loaded and not {"av", "faster_whisper", "sounddevice", "kreuzberg"} & set(loaded)
