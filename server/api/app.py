@@ -9,6 +9,7 @@ from agent.approvals import AlreadyDecided, NoSuchApproval
 from agent.inbox import KeyReused, Stopping, TooLarge
 from agent.pack import Unverified
 from memory.discovery import submodules
+from agent.jobs.job import NoSuchJob, WrongState
 from memory.faults import Fault, StorageFault
 from server.api.guard import OPEN, Guard
 from server.runtime import Runtime
@@ -16,6 +17,8 @@ from server.runtime import Runtime
 STATUSES = {
     Unverified: 401,
     NoSuchApproval: 404,
+    NoSuchJob: 404,
+    WrongState: 409,
     AlreadyDecided: 409,
     KeyReused: 409,
     TooLarge: 413,
