@@ -7,9 +7,9 @@ from fastapi_offline import FastAPIOffline
 
 from agent.approvals import AlreadyDecided, NoSuchApproval
 from agent.inbox import KeyReused, Stopping, TooLarge
+from agent.jobs.job import NoSuchJob, WrongState
 from agent.pack import Unverified
 from memory.discovery import submodules
-from agent.jobs.job import NoSuchJob, WrongState
 from memory.faults import Fault, StorageFault
 from server.api.guard import OPEN, Guard
 from server.runtime import Runtime
