@@ -14,6 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from memory import migrations
 from memory.database import Database, Work
 from memory.faults import StorageFault
+from memory.recall.passages import index_queued
 
 T = TypeVar("T")
 READERS = 3
@@ -61,7 +62,11 @@ class SqliteLane(aiosqlite.Connection):
         connection = self._sqlalchemy = self._sqlalchemy or self._prepare()
         with connection.begin():
             self._conn.execute(self._begin)
-            return work(connection)
+            changes = self._conn.total_changes
+            result = work(connection)
+            if self._conn.total_changes != changes:
+                index_queued(connection)
+            return result
 
     def _prepare(self) -> Connection:
         for pragma in PRAGMAS:

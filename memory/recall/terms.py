@@ -1,17 +1,56 @@
-"""Turns a question into the words worth searching for."""
+"""Turns text in any script into the terms that the index holds."""
 
 import re
+import unicodedata
 
-MOST_TERMS = 24
-STOP_WORDS = frozenset(
-    """a about after again all also am an and any are as at be because been before being but by can could d did do
-    does doing for from had has have having he hello her here hers hey hi him his how i if in into is it its just ll
-    m me my no not of ok okay on or our out please re s she should so some t tell than thank thanks that the their
-    them then there these they this those to too up us ve very was we were what when where which who whom why will
-    with would yes you your""".split()  # noqa: SIM905
-)
+from Stemmer import Stemmer  # type: ignore[import-not-found]
+
+from memory.recall.vocabulary import IRREGULAR, STOP_WORDS
+
+LONGEST_TERM = 64
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")
+_HAN = "\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
+_UNSPACED = f"{_HAN}\u3041-\u30fa\u30fc\uac00-\ud7af\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3"
+_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
+_ASCII_WORD = re.compile("[a-z0-9]+")
+_IS_UNSPACED, _IS_HAN = re.compile(f"[{_UNSPACED}]").match, re.compile(f"[{_HAN}]").match
+_GRAMMAR = re.compile("[\u3041-\u309f的了是吗呢吧我你在什么哪]+").fullmatch  # particles and endings
+_STEMMERS = {"GREEK": "greek", "CYRILLIC": "russian", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
 
 
-def terms(question: str) -> list[str]:
-    words = dict.fromkeys(re.findall(r"[^\W_]+", question[:4000].lower()))
-    return [word for word in words if word not in STOP_WORDS][:MOST_TERMS]
+def fold(text: str) -> str:
+    """Without case, accents or differences of width."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold()))
+
+
+def words(text: str) -> list[str]:
+    folded = fold(text)
+    return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+
+
+def terms(text: str) -> list[str]:
+    found: list[str] = []
+    english = Stemmer("english", 0)
+    for word in words(text):
+        if word in STOP_WORDS:
+            continue
+        if word.isascii():
+            found.append(english.stemWord(IRREGULAR.get(word, word[:LONGEST_TERM])))
+        elif _IS_UNSPACED(word):
+            found += _pieces(word)
+        else:
+            script = unicodedata.name(word[0], "").partition(" ")[0]
+            found.append(Stemmer(_STEMMERS.get(script, "english"), 0).stemWord(word[:LONGEST_TERM]) or word)
+    return found
+
+
+def _pieces(run: str) -> list[str]:
+    """A script that sets no spaces is indexed by each pair of characters, and by each ideograph."""
+    pairs = [run[place : place + 2] for place in range(len(run) - 1)] or [run]
+    return [*pairs, *(character for character in run if _IS_HAN(character) and not _GRAMMAR(character))]
+
+
+def is_grammar(term: str) -> bool:
+    return bool(_GRAMMAR(term))

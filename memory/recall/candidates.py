@@ -1,0 +1,108 @@
+"""Gathers the passages worth ranking: by words, meaning, date and graph links, each with its neighbours."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, func, select
+
+from memory.recall.fulltext import FullText
+from memory.recall.links import linked_events
+from memory.recall.query import Query, Scope, in_scope
+from memory.recall.traits import BITS
+from memory.tables.log import events
+from memory.tables.search import PLACE_BITS, passages
+
+Nearest = Callable[[bytes, Scope, int], list[int]]  # the passages in scope that lie closest to a vector
+
+
+class Passage(NamedTuple):
+    id: int
+    event: int
+    thread: str
+    kind: str
+    speaker: str
+    time: float
+    start: int
+    stop: int
+    traits: int
+    terms: str
+    vector: bytes | None
+    before: int | None  # its neighbours in the thread
+    after: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Depth:
+    each: int  # candidates from each index
+    widened: int  # how many of those bring their neighbours
+    reach: int  # neighbours on each side
+    effort: int  # matches that the text index may rank
+    without: int = 0  # traits that rule a match out
+
+
+DEEP = Depth(each=80, widened=30, reach=2, effort=12_000)
+QUICK = Depth(each=10, widened=3, reach=1, effort=400, without=BITS["empty"])  # on every turn's path
+
+
+@dataclass(slots=True)
+class Candidates:
+    passages: list[Passage]
+    counts: list[int]  # for each of the query's terms, how many passages hold it
+    kin_counts: list[int]
+    total: int
+    withheld: list[Passage] = field(default_factory=list)  # untrusted matches
+    linked: Mapping[int, float] = field(default_factory=dict)  # see `linked_events`
+
+
+_other = passages.alias()
+_same_thread = _other.c.thread == passages.c.thread
+PASSAGES = select(
+    *passages.c[Passage._fields[:-2]],
+    select(func.max(_other.c.id)).where(_same_thread, _other.c.id < passages.c.id).scalar_subquery(),
+    select(func.min(_other.c.id)).where(_same_thread, _other.c.id > passages.c.id).scalar_subquery(),
+)
+_BY_ID = PASSAGES.where(passages.c.id.in_(bindparam("ids", expanding=True)), in_scope(passages))
+_DURING = (
+    select(passages.c.id)
+    .where(passages.c.time.between(bindparam("since"), bindparam("until")), in_scope(passages))
+    .order_by(passages.c.time.desc())
+    .limit(bindparam("limit"))
+)
+_TOTAL = select(func.max(events.c.id))
+
+
+def gather(connection: Connection, query: Query, scope: Scope, depth: Depth, nearest: Nearest | None) -> Candidates:
+    allowed = scope.parameters
+
+    def read(ids: Iterable[int], **more: bool) -> dict[int, Passage]:
+        rows = connection.execute(_BY_ID, {**allowed, **more, "ids": wanted}).all() if (wanted := list(ids)) else ()
+        return {row[0]: Passage(*row) for row in rows}
+
+    text = FullText(connection, query, scope, depth.effort)
+    lists = [text.best(depth.each, without=depth.without)]
+    if nearest and query.vector:
+        lists.append(nearest(query.vector, scope, depth.each))
+    linked = linked_events(connection, query, scope, depth.each)
+    lists.append([event << PLACE_BITS for event in linked])
+    dated: list[int] = []
+    for since, until in query.periods:
+        room = {"since": since, "until": until, "limit": depth.each}
+        if len(dated) < depth.each and (then := connection.scalars(_DURING, allowed | room).all()):
+            dated += then
+            if len(then) == depth.each:
+                lists.append(text.best(depth.each // 2, during=(since, until), without=depth.without))
+    found = read({*dated, *(passage for ids in lists for passage in ids)})
+    edge = {passage for ids in lists for passage in ids[: depth.widened]}
+    for _ in range(depth.reach):
+        edge = {near for at in edge if at in found for near in (found[at].before, found[at].after) if near}
+        found |= read(edge - found.keys())
+    withheld = [] if scope.untrusted else text.best(depth.each, without=depth.without, withheld=True)
+    return Candidates(
+        sorted(found.values()),
+        text.counts,
+        text.kin_counts,
+        max([connection.scalar(_TOTAL) or 0, *text.kin_counts]),
+        list(read(withheld, untrusted=True).values()),
+        linked,
+    )

@@ -1,0 +1,90 @@
+"""The signs of every vector, in memory: a million of 384 dimensions take 60 MB, and are scanned in milliseconds."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.events import OWNER
+from memory.recall.query import Scope
+from memory.tables.search import PLACE_BITS
+
+BLOCK = 65536
+RESCORED = 16  # for each passage that is wanted
+Entry = tuple[int, str, bool, bytes]  # a passage's id, audience, whether it is untrusted, and its vector
+
+
+def quantise(vectors: Sequence[Sequence[float]]) -> list[bytes]:
+    matrix = np.nan_to_num(np.array(vectors, np.float32))
+    matrix *= 127 / (np.abs(matrix).max(axis=1, keepdims=True) + 1e-9)
+    return [row.tobytes() for row in matrix.round().astype(np.int8)]
+
+
+def _signs(vectors: Sequence[bytes]) -> NDArray[np.uint64]:
+    matrix = np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), -1)
+    bits = np.zeros((len(vectors), -(-matrix.shape[1] // 64) * 64), bool)
+    bits[:, : matrix.shape[1]] = matrix > 0
+    return np.packbits(bits, axis=1).view(np.uint64)
+
+
+class Block:
+    """It never moves and `size` grows last, so other threads may search it while it fills."""
+
+    def __init__(self, words: int) -> None:
+        self.signs = np.zeros((words, BLOCK), np.uint64)
+        self.ids = np.zeros(BLOCK, np.int64)
+        self.scopes = np.zeros(BLOCK, np.int32)  # twice the audience's number, plus 1 if untrusted; 0 once dropped
+        self.size = 0
+
+
+class Codes:
+    def __init__(self) -> None:
+        self._blocks: list[Block] = []
+        self._audiences: dict[str, int] = {}
+
+    def __len__(self) -> int:
+        return sum(int(np.count_nonzero(block.scopes)) for block in self._blocks)
+
+    def add(self, entries: Sequence[Entry]) -> None:
+        numbers = self._audiences
+        while entries:
+            if not self._blocks or self._blocks[-1].size == BLOCK:
+                self._blocks.append(Block(_signs([entries[0][3]]).shape[1]))
+            block = self._blocks[-1]
+            now, entries = entries[: BLOCK - block.size], entries[BLOCK - block.size :]
+            room = slice(block.size, block.size + len(now))
+            block.signs[:, room] = _signs([entry[3] for entry in now]).T
+            block.ids[room] = [entry[0] for entry in now]
+            block.scopes[room] = [2 * numbers.setdefault(entry[1], len(numbers) + 1) + entry[2] for entry in now]
+            block.size = room.stop
+
+    def drop(self, ids: Collection[int]) -> None:
+        for block in self._blocks if ids else ():
+            gone = np.flatnonzero(np.isin(block.ids[: block.size], list(ids)))
+            block.scopes[gone] = block.ids[gone] = block.signs[:, gone] = 0
+
+    def nearest(self, vector: bytes, scope: Scope, limit: int) -> list[int]:
+        """Counts differing signs, then scores the closest again with the query's full precision."""
+        asked = _signs([vector])[0]
+        blocks = [(block, block.size) for block in self._blocks if len(block.signs) == len(asked)]
+        if not blocks:
+            return []
+        distances = np.concatenate([self._distances(block, size, asked, scope) for block, size in blocks])
+        wanted = limit * RESCORED * (1 + len(blocks) // 4) + len(scope.known)
+        close = np.argpartition(distances, wanted)[:wanted] if wanted < len(distances) else np.arange(len(distances))
+        close = close[distances[close] <= len(vector)]
+        picks = [(block, close[close // BLOCK == number] % BLOCK) for number, (block, _) in enumerate(blocks)]
+        ids = np.concatenate([block.ids[places] for block, places in picks])
+        signs = np.concatenate([block.signs[:, places].T for block, places in picks])
+        bits = np.unpackbits(np.ascontiguousarray(signs).view(np.uint8), axis=1, count=len(vector))
+        scores = np.einsum("ij,j->i", bits, np.frombuffer(vector, np.int8).astype(np.float32))
+        best = ids[np.argsort(-scores)[: limit + len(scope.known)]].tolist()
+        return [passage for passage in best if passage >> PLACE_BITS not in scope.known][:limit]
+
+    def _distances(self, block: Block, size: int, asked: NDArray[np.uint64], scope: Scope) -> NDArray[Any]:
+        distances: NDArray[Any] = np.bitwise_count(block.signs[:, :size] ^ asked[:, None]).sum(axis=0, dtype=np.uint16)
+        scopes = block.scopes[:size]
+        barred = scopes == 0 if scope.audience == OWNER else scopes >> 1 != self._audiences.get(scope.audience, -1)
+        distances[barred if scope.untrusted else barred | (scopes & 1 == 1)] = np.iinfo(np.uint16).max
+        return distances
