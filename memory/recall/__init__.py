@@ -1,34 +1,31 @@
 """Searches the event log and packs the best passages into a budget of characters."""
 
 import asyncio
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime, tzinfo
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from pydantic import BeforeValidator, Field, NonNegativeInt
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection
 
 from memory.database import Database
 from memory.discovery import load
-from memory.events import Event
 from memory.faults import Fault
-from memory.log import fetch
-from memory.recall.candidates import DEEP, QUICK, Candidates, Nearest, Passage, gather
+from memory.recall.hits import Found, Hit
 from memory.recall.indexer import Indexer, OpenEmbedder
 from memory.recall.passages import index_again
-from memory.recall.query import Query, Scope
-from memory.recall.selection import ALIKE, Bearing, Ranked, cost, leading, pack
-from memory.recall.today import said_elsewhere
 from memory.recall.traits import is_small_talk
 from memory.recall.vectors import Embed
 from memory.section import Section
-from memory.tables.log import events
+
+if TYPE_CHECKING:
+    from memory.recall.search import Rank, Search
+
+__all__ = ["Found", "Hit", "Recall", "RecallSettings"]
 
 SEARCHES_AT_ONCE = 2  # which leaves a connection free for other threads' turns
 SEARCH_PATIENCE, TURN_PATIENCE = 10, 1.5  # seconds, for a question's vector
-_EVENTS = select(events).where(events.c.id.in_(bindparam("ids", expanding=True)))
 
 
 def _model_name(name: object) -> str:
@@ -39,25 +36,6 @@ class RecallSettings(Section):
     automatic_chars: NonNegativeInt
     embedding_model: Annotated[str, BeforeValidator(_model_name)]
     least_similarity: Annotated[float, Field(ge=0, le=1)]
-
-
-@dataclass(frozen=True, slots=True)
-class Hit:
-    """A passage of an event. The log keeps where it lies, never a copy of it."""
-
-    event: Event
-    start: int
-    end: int
-
-    @property
-    def text(self) -> str:
-        return self.event.text[self.start : self.end]
-
-
-@dataclass(frozen=True, slots=True)
-class Found:
-    hits: list[Hit]
-    withheld: int  # untrusted matches that were left out
 
 
 async def _unwired(name: str) -> Embed:
@@ -71,7 +49,8 @@ class Recall:
         self.indexer = Indexer(database, settings.embedding_model, open_embedder)
         self._database, self._settings, self._zone = database, settings, zone
         self._turns = asyncio.Semaphore(SEARCHES_AT_ONCE)
-        self._rank: Callable[[Query, Candidates], list[Ranked]] | None = None
+        self._search: type[Search] | None = None
+        self._rank: Rank | None = None
 
     def configure(self, settings: RecallSettings, zone: tzinfo) -> None:
         self._settings, self._zone = settings, zone
@@ -99,16 +78,8 @@ class Recall:
     ) -> Found:
         """The best passages that `audience` may see, but for the events that the asker already has."""
         await self._load_ranker()
-        query, scope = Query.read(question, datetime.now(self._zone)), Scope(audience, untrusted, known)
-        nearest = await self._embed(query, SEARCH_PATIENCE) if question.strip() else None
-
-        def find(connection: Connection) -> Found:
-            candidates = gather(connection, query, scope, DEEP, nearest)
-            hits = _hits(connection, pack(self._ranked(query, candidates, scope), max_chars))
-            return Found(hits, len({passage.event for passage in candidates.withheld}))
-
-        async with self._turns:
-            return await self._database.read(find)
+        search = await self._prepare(question, audience, untrusted, known, SEARCH_PATIENCE)
+        return await self._read(search.asked, max_chars)
 
     async def relevant(
         self, message: str, audience: str, max_chars: int, *, untrusted: bool, known: Collection[int]
@@ -116,51 +87,22 @@ class Recall:
         """What is worth putting in front of the model beside a new message. Often that is nothing."""
         if is_small_talk(message):
             return Found([], 0)
-        query, scope = Query.read(message, datetime.now(self._zone)), Scope(audience, untrusted, known)
-        nearest = await self._embed(query, TURN_PATIENCE) if query.terms else None
-
-        def find(connection: Connection) -> Found:
-            candidates = gather(connection, query, scope, QUICK, nearest)
-            bearing, least = Bearing(query, candidates), self._settings.least_similarity
-            ranked = leading([one for one in self._ranked(query, candidates, scope) if bearing.bears(one, least)])
-            chosen = pack(ranked, max_chars, ALIKE)
-            today = [p for p in said_elsewhere(connection, query, scope) if p.event not in known and p not in chosen]
-            chosen += pack([Ranked(0, passage) for passage in today], max_chars - sum(map(cost, chosen)), ALIKE)
-            withheld = {passage.event for passage in candidates.withheld if bearing.shares_words(passage)}
-            return Found(_hits(connection, chosen), len(withheld))
-
-        async with self._turns:
-            return await self._database.read(find)
+        search = await self._prepare(message, audience, untrusted, known, TURN_PATIENCE)
+        return await self._read(search.unasked, max_chars)
 
     async def _load_ranker(self) -> None:
         self._rank = self._rank or (await load("memory.recall.ranker")).rank
 
-    async def _embed(self, query: Query, seconds: float) -> Nearest | None:
-        if not (vectors := self.indexer.vectors):
-            return None
-        query.vector = await vectors.of(query.text, seconds)
-        return vectors.codes.nearest
+    async def _prepare(
+        self, text: str, audience: str, untrusted: bool, known: Collection[int], patience: float
+    ) -> "Search":
+        self._search = self._search or (await load("memory.recall.search")).Search
+        search = self._search(text, datetime.now(self._zone), audience, untrusted, known)
+        search.rank = self._rank
+        if search.query.terms and (vectors := self.indexer.vectors):
+            search.query.vector, search.nearest = await vectors.of(search.query.text, patience), vectors.codes.nearest
+        return search
 
-    def _ranked(self, query: Query, candidates: Candidates, scope: Scope) -> list[Ranked]:
-        if self._rank and candidates.passages:
-            ranked = self._rank(query, candidates)
-        else:  # in the first moments after a start, no turn waits for the ranker
-            bearing = Bearing(query, candidates)
-            ranked = [Ranked(8 * bearing.share(passage), passage) for passage in candidates.passages]
-        return [one for one in ranked if one.passage.event not in scope.known]
-
-
-def _hits(connection: Connection, chosen: Sequence[Passage]) -> list[Hit]:
-    """Passages that follow each other in an event become one hit."""
-    ids = list({passage.event for passage in chosen})
-    found = {event.id: event for event in fetch(connection, _EVENTS, ids=ids)} if ids else {}
-    by_id, hits = {passage.id: passage for passage in chosen}, []
-    for passage in chosen:
-        if passage.id in by_id:
-            first = last = by_id.pop(passage.id)
-            while first.id - 1 in by_id:
-                first = by_id.pop(first.id - 1)
-            while last.id + 1 in by_id:
-                last = by_id.pop(last.id + 1)
-            hits.append(Hit(found[passage.event], first.start, last.stop))
-    return hits
+    async def _read(self, find: Callable[[Connection, int, float], Found], room: int) -> Found:
+        async with self._turns:
+            return await self._database.read(lambda connection: find(connection, room, self._settings.least_similarity))

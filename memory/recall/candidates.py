@@ -49,8 +49,8 @@ QUICK = Depth(each=10, widened=3, reach=1, effort=400, without=BITS["empty"])  #
 class Candidates:
     passages: list[Passage]
     counts: list[int]  # for each of the query's terms, how many passages hold it
-    kin_counts: list[int]
     total: int
+    matched: bool  # whether any was found by its words
     withheld: list[Passage] = field(default_factory=list)  # untrusted matches
     linked: Mapping[int, float] = field(default_factory=dict)  # see `linked_events`
 
@@ -79,8 +79,8 @@ def gather(connection: Connection, query: Query, scope: Scope, depth: Depth, nea
         rows = connection.execute(_BY_ID, {**allowed, **more, "ids": wanted}).all() if (wanted := list(ids)) else ()
         return {row[0]: Passage(*row) for row in rows}
 
-    text = FullText(connection, query, scope, depth.effort)
-    lists = [text.best(depth.each, without=depth.without)]
+    text = FullText(connection, query, scope, depth.effort, depth.without)
+    lists = [text.best(depth.each)]
     if nearest and query.vector:
         lists.append(nearest(query.vector, scope, depth.each))
     linked = linked_events(connection, query, scope, depth.each)
@@ -91,18 +91,18 @@ def gather(connection: Connection, query: Query, scope: Scope, depth: Depth, nea
         if len(dated) < depth.each and (then := connection.scalars(_DURING, allowed | room).all()):
             dated += then
             if len(then) == depth.each:
-                lists.append(text.best(depth.each // 2, during=(since, until), without=depth.without))
+                lists.append(text.best(depth.each // 2, during=(since, until)))
     found = read({*dated, *(passage for ids in lists for passage in ids)})
     edge = {passage for ids in lists for passage in ids[: depth.widened]}
     for _ in range(depth.reach):
         edge = {near for at in edge if at in found for near in (found[at].before, found[at].after) if near}
         found |= read(edge - found.keys())
-    withheld = [] if scope.untrusted else text.best(depth.each, without=depth.without, withheld=True)
+    withheld = [] if scope.untrusted else text.best(depth.each, withheld=True)
     return Candidates(
         sorted(found.values()),
         text.counts,
-        text.kin_counts,
-        max([connection.scalar(_TOTAL) or 0, *text.kin_counts]),
+        max([connection.scalar(_TOTAL) or 0, *text.counts]),
+        bool(lists[0]),
         list(read(withheld, untrusted=True).values()),
         linked,
     )

@@ -90,8 +90,8 @@ class Features:
         shape = (self.size, len(asked))
         times = np.array([row.terms.count(term) for row in rows for term in whole]).reshape(shape)
         akin = np.array([term in row.terms for row in rows for term in begun]).reshape(shape) * 1.0
-        rarity = np.log1p(candidates.total / (np.array(candidates.kin_counts) + 0.5)) * topical
-        rarity *= np.array(candidates.kin_counts) > 0
+        rarity = np.log1p(candidates.total / (np.array(candidates.counts) + 0.5)) * topical
+        rarity *= np.array(candidates.counts) > 0
         rarity /= rarity.sum() or 1
         bm25 = times * 2.2 / (times + 1.2 * (0.6 + 0.4 * self.chars[:, None] / np.median(self.chars + 1))) @ rarity
         around = self._around(akin)

@@ -1,15 +1,15 @@
 """Follows the graph from the names in a question to the events that speak of them."""
 
-import re
 from collections import Counter
 
 from sqlalchemy import Connection, bindparam, select
 
+from memory.graph.names import keys_in
 from memory.recall.query import Query, Scope, in_scope
 from memory.recall.vocabulary import STOP_WORDS
 from memory.tables.graph import aliases, entities, mentions
 
-LONGEST_NAME, MOST_WORDS, MOST_ENTITIES = 3, 40, 4
+LOOKED_AT, MOST_ENTITIES = 300, 4  # characters; entities
 _NAMED = (
     select(entities.c.id)
     .join(aliases)
@@ -27,11 +27,9 @@ _MENTIONS = (
 
 def linked_events(connection: Connection, query: Query, scope: Scope, limit: int) -> dict[int, float]:
     """Each with a strength: 1 for each entity that it is tied to, and less for one that is spoken of all the time."""
-    words = re.findall(r"[^\W_]+", query.text.casefold())[:MOST_WORDS]
-    runs = (words[at : at + length] for at in range(len(words)) for length in range(1, LONGEST_NAME + 1))
-    names = {" ".join(run) for run in runs if run[-1] not in STOP_WORDS}
+    names = [key for key in keys_in(query.text[:LOOKED_AT]) if key.rpartition(" ")[2] not in STOP_WORDS]
     strengths: Counter[int] = Counter()
-    for entity in connection.scalars(_NAMED, {**scope.parameters, "names": list(names)}).all():
+    for entity in connection.scalars(_NAMED, {**scope.parameters, "names": names}).all():
         found = connection.scalars(_MENTIONS, {**scope.parameters, "entity": entity, "limit": limit}).all()
         strengths.update(dict.fromkeys(found, 2 if len(found) < limit else 1))
     return {event: strength / 2 for event, strength in strengths.most_common(limit)}

@@ -51,8 +51,9 @@ class Bearing:
 
     def __init__(self, query: Query, candidates: Candidates) -> None:
         self._query, self._linked = query, candidates.linked
+        self._matched = candidates.matched
         self._by_id = {passage.id: passage for passage in candidates.passages}
-        rarities = [math.log1p(candidates.total / max(count, 1)) for count in candidates.kin_counts]
+        rarities = [math.log1p(candidates.total / max(count, 1)) for count in candidates.counts]
         self._shares = {
             f" {prefix(term)}" if prefix(term) else f" {term} ": rarity / sum(rarities)
             for term, rarity in zip(query.terms, rarities, strict=True)
@@ -68,6 +69,18 @@ class Bearing:
 
     def shares_words(self, passage: Passage) -> bool:
         return not passage.traits & HOLLOW and self.share(passage) >= 0.2
+
+    def searched_for(self, ranked: Sequence[Ranked], least_similarity: float) -> list[Ranked]:
+        """A search is generous. It leaves out small talk, and finds nothing only if nothing comes near."""
+        least = least_similarity - HELPED_BY_WORDS
+        if (
+            self._query.periods
+            or self._linked
+            or self._matched
+            or any((one.similarity or 0) >= least for one in ranked)
+        ):
+            return [one for one in ranked if not one.passage.traits & BITS["empty"] or self.share(one.passage)]
+        return []
 
     def bears(self, one: Ranked, least_similarity: float) -> bool:
         passage = one.passage

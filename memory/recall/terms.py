@@ -7,14 +7,17 @@ from Stemmer import Stemmer  # type: ignore[import-not-found]
 
 from memory.recall.vocabulary import IRREGULAR, STOP_WORDS
 
+__all__ = ["STOP_WORDS", "fold", "is_grammar", "terms", "words"]
+
 LONGEST_TERM = 64
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")
 _HAN = "\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _UNSPACED = f"{_HAN}\u3041-\u30fa\u30fc\uac00-\ud7af\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3"
-_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
+# These three are compiled on first use, because their wide ranges would slow every start.
+_WORD = rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+"
+_IS_UNSPACED = f"[{_UNSPACED}]"
+_GRAMMAR = "[\u3041-\u309f的了是吗呢吧我你在什么哪]+"  # particles and endings
 _ASCII_WORD = re.compile("[a-z0-9]+")
-_IS_UNSPACED, _IS_HAN = re.compile(f"[{_UNSPACED}]").match, re.compile(f"[{_HAN}]").match
-_GRAMMAR = re.compile("[\u3041-\u309f的了是吗呢吧我你在什么哪]+").fullmatch  # particles and endings
 _STEMMERS = {"GREEK": "greek", "CYRILLIC": "russian", "ARABIC": "arabic", "DEVANAGARI": "hindi"}
 
 
@@ -27,7 +30,7 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     folded = fold(text)
-    return (_ASCII_WORD if folded.isascii() else _WORD).findall(folded)
+    return _ASCII_WORD.findall(folded) if folded.isascii() else re.findall(_WORD, folded)
 
 
 def terms(text: str) -> list[str]:
@@ -38,7 +41,7 @@ def terms(text: str) -> list[str]:
             continue
         if word.isascii():
             found.append(english.stemWord(IRREGULAR.get(word, word[:LONGEST_TERM])))
-        elif _IS_UNSPACED(word):
+        elif re.match(_IS_UNSPACED, word):
             found += _pieces(word)
         else:
             script = unicodedata.name(word[0], "").partition(" ")[0]
@@ -49,8 +52,8 @@ def terms(text: str) -> list[str]:
 def _pieces(run: str) -> list[str]:
     """A script that sets no spaces is indexed by each pair of characters, and by each ideograph."""
     pairs = [run[place : place + 2] for place in range(len(run) - 1)] or [run]
-    return [*pairs, *(character for character in run if _IS_HAN(character) and not _GRAMMAR(character))]
+    return [*pairs, *(character for character in re.findall(f"[{_HAN}]", run) if not is_grammar(character))]
 
 
 def is_grammar(term: str) -> bool:
-    return bool(_GRAMMAR(term))
+    return not term.isascii() and bool(re.fullmatch(_GRAMMAR, term))

@@ -10,7 +10,7 @@ from memory.tables.log import events
 from memory.tables.search import passages
 
 HOURS, MOST, LONGEST, LOOKED_AT = 12, 3, 300, 200
-_NOT_SPOKEN = ("import:", "job:")  # threads whose messages nobody typed just then
+_NOT_SPOKEN = ("@import:", "@job:")  # threads whose messages nobody typed just then
 _latest = passages.alias()
 _ELSEWHERE = (
     PASSAGES.where(

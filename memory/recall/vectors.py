@@ -15,18 +15,20 @@ from memory.tables.log import events
 from memory.tables.search import dropped, embedder, passages
 
 if TYPE_CHECKING:
-    from memory.recall.codes import Codes, Entry
+    from memory.recall.codes import Codes
 
 Embed = Callable[[Sequence[str]], Awaitable[Sequence[Sequence[float]]]]
 BATCH, PAGE = 64, 2000
 REMEMBERED = 256  # vectors of messages, kept from their turn until they are indexed
-_ENTRY = passages.c["id", "audience", "untrusted"]
+KEPT_DROPS = 10_000  # for other machines that have yet to read of them
 _WAITING = (
     select(
-        *_ENTRY, passages.c.terms, func.substr(events.c.text, passages.c.start + 1, passages.c.stop - passages.c.start)
+        passages.c.id,
+        passages.c.terms,
+        func.substr(events.c.text, passages.c.start + 1, passages.c.stop - passages.c.start),
     )
     .join(events)
-    .where(passages.c.vector.is_(None))
+    .where(passages.c.serial.is_(None))
     .order_by(passages.c.id.desc())
     .limit(BATCH)
 )
@@ -34,15 +36,15 @@ _WAITING = (
 _STORE = passages.update().where(
     passages.c.id == bindparam("passage"),
     passages.c.terms == bindparam("of"),
-    passages.c.audience == bindparam("whose"),
-    passages.c.untrusted == bindparam("doubted"),
+    passages.c.serial.is_(None),
 )
 _STORED = (
-    select(*_ENTRY, passages.c.vector)
-    .where(passages.c.id > bindparam("after"), passages.c.vector.is_not(None))
-    .order_by(passages.c.id)
+    select(*passages.c["id", "audience", "untrusted", "vector", "serial"])
+    .where(passages.c.serial > bindparam("after"))
+    .order_by(passages.c.serial)
     .limit(PAGE)
 )
+_DROPPED = select(dropped).where(dropped.c.id > bindparam("after")).order_by(dropped.c.id)
 
 
 class Vectors:
@@ -53,21 +55,16 @@ class Vectors:
         self.codes: Codes = library.Codes()
         self._database, self._embed, self._quantise = database, embed, library.quantise
         self._recent: dict[int, bytes] = {}
+        self._serial = self._dropped = 0  # how far the copy in memory has got
 
     @classmethod
     async def open(cls, database: Database, model: str, embed: Embed) -> "Vectors":
         """Reads the stored vectors, or wipes them if another model made them."""
         vectors = cls(database, model, embed, await load("memory.recall.codes"))
-        same = await database.value(select(embedder)) == model
-        if not same:
-            await database.execute(embedder.delete())
-        after: int | None = 0
-        while after is not None:
-            after = await (
-                database.read(partial(vectors._read, after)) if same else database.write(partial(_wipe, after))
-            )
-        if not same:
-            await database.execute(embedder.insert().values(model=model))
+        while await database.write(partial(_adopt, model)):
+            pass
+        while await database.read(vectors._follow):
+            pass
         return vectors
 
     async def of(self, text: str, seconds: float) -> bytes | None:
@@ -82,45 +79,43 @@ class Vectors:
         return None
 
     async def step(self) -> bool:
-        """Embeds the newest passages that lack a vector. Returns whether more may be waiting."""
-        waiting, stale = await self._database.read(
-            lambda connection: (connection.execute(_WAITING).all(), connection.scalar(select(dropped).limit(1)))
-        )
-        if not waiting and not stale:
-            return False
-        made = {row[-1]: self._recent.pop(hash(row[-1]), b"") for row in waiting}
-        if texts := [text for text, vector in made.items() if not vector]:
-            made |= zip(texts, self._quantise(await self._embed([text.strip() or "-" for text in texts])), strict=True)
+        """Embeds the newest passages that lack a vector. Returns whether there may be more to do."""
+        if waiting := await self._database.rows(_WAITING):
+            made = {text: self._recent.pop(hash(text), b"") for _, _, text in waiting}
+            if texts := [text for text, vector in made.items() if not vector]:
+                vectors = await self._embed([text.strip() or "-" for text in texts])
+                made |= zip(texts, self._quantise(vectors), strict=True)
+            rows = [{"passage": passage, "of": terms, "vector": made[text]} for passage, terms, text in waiting]
+            await self._database.write(partial(self._store, rows))
+        return await self._database.read(self._follow) or len(waiting) == BATCH
 
-        def store(connection: Connection) -> tuple[Sequence[int], list["Entry"]]:
-            gone = connection.scalars(dropped.delete().returning(dropped.c.passage)).all()
-            entries = []
-            for passage, audience, untrusted, terms, text in waiting:
-                same = {"passage": passage, "of": terms, "whose": audience, "doubted": untrusted}
-                if connection.execute(_STORE, {**same, "vector": made[text]}).rowcount:
-                    entries.append((passage, audience, untrusted, made[text]))
-            return gone, entries
+    def _store(self, rows: list[dict[str, Any]], connection: Connection) -> None:
+        count = embedder.update().where(embedder.c.model == self.model).values(serial=embedder.c.serial + len(rows))
+        if not (last := connection.scalar(count.returning(embedder.c.serial))):
+            raise Fault("Another machine uses another embedding model; give them all the same EMBEDDING_MODEL.")
+        connection.execute(_STORE, [{**row, "serial": last - place} for place, row in enumerate(rows)])
+        if self._dropped > KEPT_DROPS:
+            connection.execute(dropped.delete().where(dropped.c.id < self._dropped - KEPT_DROPS))
 
-        def mirror(written: "asyncio.Future[tuple[Sequence[int], list[Entry]]]") -> None:
-            if not written.exception():
-                gone, entries = written.result()
-                self.codes.drop(gone)
-                self.codes.add(entries)
-                if gone:
-                    self._recent.clear()
-
-        written = self._database.write(store)
-        written.add_done_callback(mirror)  # even if this task is cancelled meanwhile
-        await asyncio.shield(written)
-        return len(waiting) == BATCH
-
-    def _read(self, after: int, connection: Connection) -> int | None:
-        rows: Sequence[Any] = connection.execute(_STORED, {"after": after}).all()
-        self.codes.add(rows)
-        return rows[-1][0] if rows else None
+    def _follow(self, connection: Connection) -> bool:
+        """Drops come first, because a rewritten event's passages take the ids of the old ones."""
+        if gone := connection.execute(_DROPPED, {"after": self._dropped}).all():
+            self.codes.drop([row.passage for row in gone])
+            self._dropped, self._recent = gone[-1].id, {}
+        rows: Sequence[Any] = connection.execute(_STORED, {"after": self._serial}).all()
+        if rows:
+            self.codes.add(rows)
+            self._serial = rows[-1].serial
+        return len(rows) == PAGE
 
 
-def _wipe(after: int, connection: Connection) -> int | None:
-    if ids := connection.scalars(_STORED, {"after": after}).all():
-        connection.execute(passages.update().where(passages.c.id.between(ids[0], ids[-1])).values(vector=None))
-    return max(ids, default=None)
+def _adopt(model: str, connection: Connection) -> bool:
+    """Wipes a page of another model's vectors. Returns whether there were any."""
+    if connection.scalar(select(embedder.c.model)) == model:
+        return False
+    connection.execute(embedder.delete())
+    page = select(passages.c.id).where(passages.c.serial > 0).limit(PAGE)
+    if connection.execute(passages.update().where(passages.c.id.in_(page)).values(vector=None, serial=None)).rowcount:
+        return True
+    connection.execute(embedder.insert().values(model=model, serial=0))
+    return False

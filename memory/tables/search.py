@@ -1,6 +1,6 @@
 """The search indexes. Triggers keep them in step with the log, so no writer can forget to."""
 
-from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text, text
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text
 
 from memory.tables import RAW_DDL, Id, metadata
 from memory.tables.log import events
@@ -26,31 +26,50 @@ passages = Table(
     Column("traits", Integer, nullable=False),
     Column("terms", Text, nullable=False),  # with a space on each side of each
     Column("vector", LargeBinary),  # a signed byte for each dimension
+    Column("serial", Id),  # counts the vectors as they are stored
     Index(None, "thread", "id"),
-    Index("ix_passages_unembedded", "id", sqlite_where=text("vector IS NULL"), postgresql_where=text("vector IS NULL")),
+    Index(None, "serial", "id"),
 )
 
 # Events that were added or rewritten. Each transaction empties this before it commits.
 unindexed = Table("unindexed", metadata, Column("event", ForeignKey(events.c.id, ondelete="CASCADE"), primary_key=True))
 
 # Deleted passages whose vectors may still be in memory.
-dropped = Table("dropped_passages", metadata, Column("passage", Id, primary_key=True, autoincrement=False))
+dropped = Table(
+    "dropped_passages",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("passage", Id, nullable=False),
+    sqlite_autoincrement=True,
+)
 
-# The model that made the vectors.
-embedder = Table("embedder", metadata, Column("model", Text, primary_key=True))
+# The model that made the vectors, and the last serial given out.
+embedder = Table("embedder", metadata, Column("model", Text, primary_key=True), Column("serial", Id, nullable=False))
 
-_QUEUE = f"INSERT OR IGNORE INTO unindexed SELECT new.id WHERE new.kind IN {SEARCHED};"
+_QUEUE = f"INSERT INTO unindexed SELECT new.id WHERE new.kind IN {SEARCHED} ON CONFLICT DO NOTHING;"
+_REWRITTEN = "AFTER UPDATE OF text, thread, kind, audience, untrusted, speaker, source, time ON events"
+_AGAIN = f"DELETE FROM passages WHERE event = old.id; {_QUEUE}"
+LEXEMES = "array_to_tsvector(string_to_array(btrim(terms), ' '))"  # what PostgreSQL indexes
 _ADD = "INSERT INTO words (rowid, terms) VALUES (new.id, new.terms);"
 _REMOVE = "INSERT INTO words (words, rowid, terms) VALUES ('delete', old.id, old.terms);"
-_DROP = "INSERT OR IGNORE INTO dropped_passages SELECT old.id WHERE old.vector IS NOT NULL;"
+_DROP = "INSERT INTO dropped_passages (passage) SELECT old.id WHERE old.vector IS NOT NULL;"
 
 for statement in (
     "CREATE VIRTUAL TABLE words USING fts5(terms, content='', tokenize='ascii', prefix=5)",
     f"CREATE TRIGGER events_insert AFTER INSERT ON events BEGIN {_QUEUE} END",
-    "CREATE TRIGGER events_update AFTER UPDATE OF text, thread, kind, audience, untrusted, speaker, source, time "
-    f"ON events BEGIN DELETE FROM passages WHERE event = old.id; {_QUEUE} END",
+    f"CREATE TRIGGER events_update {_REWRITTEN} BEGIN {_AGAIN} END",
     f"CREATE TRIGGER words_insert AFTER INSERT ON passages BEGIN {_ADD} END",
     f"CREATE TRIGGER words_delete AFTER DELETE ON passages BEGIN {_REMOVE} {_DROP} END",
     f"CREATE TRIGGER words_update AFTER UPDATE OF terms ON passages BEGIN {_REMOVE} {_ADD} END",
 ):
     RAW_DDL.append(("sqlite", statement))
+
+RAW_DDL.append(("postgresql", f"CREATE INDEX words ON passages USING gin ({LEXEMES})"))
+for name, when, body in (
+    ("events_insert", "AFTER INSERT ON events", _QUEUE),
+    ("events_update", _REWRITTEN, _AGAIN),
+    ("words_delete", "AFTER DELETE ON passages", _DROP),
+):
+    function = f"CREATE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {body} RETURN NULL; END $$"
+    trigger = f"CREATE TRIGGER {name} {when} FOR EACH ROW EXECUTE FUNCTION {name}()"
+    RAW_DDL.extend([("postgresql", function), ("postgresql", trigger)])
