@@ -8,22 +8,46 @@ revision = "0001"
 down_revision = None
 
 RAW_DDL = [
+    ("sqlite", "CREATE VIRTUAL TABLE words USING fts5(terms, content='', tokenize='ascii', prefix=5)"),
     (
         "sqlite",
-        "CREATE VIRTUAL TABLE words USING fts5(text, content='', tokenize='porter unicode61 remove_diacritics 2')",
+        "CREATE TRIGGER events_insert AFTER INSERT ON events BEGIN INSERT INTO unindexed SELECT new.id WHERE new.kind IN ('message', 'attachment', 'reply', 'fact', 'note', 'document') ON CONFLICT DO NOTHING; END",
     ),
     (
         "sqlite",
-        "CREATE TRIGGER words_insert AFTER INSERT ON events BEGIN INSERT INTO words (rowid, text) SELECT new.id, new.text WHERE new.kind IN ('message', 'attachment', 'reply', 'fact', 'note', 'document'); END",
+        "CREATE TRIGGER events_update AFTER UPDATE OF text, thread, kind, audience, untrusted, speaker, source, time ON events BEGIN DELETE FROM passages WHERE event = old.id; INSERT INTO unindexed SELECT new.id WHERE new.kind IN ('message', 'attachment', 'reply', 'fact', 'note', 'document') ON CONFLICT DO NOTHING; END",
     ),
     (
         "sqlite",
-        "CREATE TRIGGER words_delete AFTER DELETE ON events BEGIN INSERT INTO words (words, rowid, text) SELECT 'delete', old.id, old.text WHERE old.kind IN ('message', 'attachment', 'reply', 'fact', 'note', 'document'); END",
+        "CREATE TRIGGER words_insert AFTER INSERT ON passages BEGIN INSERT INTO words (rowid, terms) VALUES (new.id, new.terms); END",
     ),
     (
         "sqlite",
-        "CREATE TRIGGER words_update AFTER UPDATE OF text ON events BEGIN INSERT INTO words (words, rowid, text) SELECT 'delete', old.id, old.text WHERE old.kind IN ('message', 'attachment', 'reply', 'fact', 'note', 'document'); INSERT INTO words (rowid, text) SELECT new.id, new.text WHERE new.kind IN ('message', 'attachment', 'reply', 'fact', 'note', 'document'); END",
+        "CREATE TRIGGER words_delete AFTER DELETE ON passages BEGIN INSERT INTO words (words, rowid, terms) VALUES ('delete', old.id, old.terms); INSERT INTO dropped_passages (passage) SELECT old.id WHERE old.vector IS NOT NULL; END",
     ),
+    (
+        "sqlite",
+        "CREATE TRIGGER words_update AFTER UPDATE OF terms ON passages BEGIN INSERT INTO words (words, rowid, terms) VALUES ('delete', old.id, old.terms); INSERT INTO words (rowid, terms) VALUES (new.id, new.terms); END",
+    ),
+    ("postgresql", "CREATE INDEX words ON passages USING gin (array_to_tsvector(string_to_array(btrim(terms), ' ')))"),
+    (
+        "postgresql",
+        "CREATE FUNCTION events_insert() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO unindexed SELECT new.id WHERE new.kind IN ('message', 'attachment', 'reply', 'fact', 'note', 'document') ON CONFLICT DO NOTHING; RETURN NULL; END $$",
+    ),
+    ("postgresql", "CREATE TRIGGER events_insert AFTER INSERT ON events FOR EACH ROW EXECUTE FUNCTION events_insert()"),
+    (
+        "postgresql",
+        "CREATE FUNCTION events_update() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN DELETE FROM passages WHERE event = old.id; INSERT INTO unindexed SELECT new.id WHERE new.kind IN ('message', 'attachment', 'reply', 'fact', 'note', 'document') ON CONFLICT DO NOTHING; RETURN NULL; END $$",
+    ),
+    (
+        "postgresql",
+        "CREATE TRIGGER events_update AFTER UPDATE OF text, thread, kind, audience, untrusted, speaker, source, time ON events FOR EACH ROW EXECUTE FUNCTION events_update()",
+    ),
+    (
+        "postgresql",
+        "CREATE FUNCTION words_delete() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO dropped_passages (passage) SELECT old.id WHERE old.vector IS NOT NULL; RETURN NULL; END $$",
+    ),
+    ("postgresql", "CREATE TRIGGER words_delete AFTER DELETE ON passages FOR EACH ROW EXECUTE FUNCTION words_delete()"),
 ]
 
 
@@ -70,6 +94,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_codes")),
         sa.UniqueConstraint("digest", name=op.f("uq_codes_digest")),
         sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "dropped_passages",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("passage", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_dropped_passages")),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "embedder",
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("serial", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.PrimaryKeyConstraint("model", name=op.f("pk_embedder")),
     )
     op.create_table(
         "entities",
@@ -355,6 +392,30 @@ def upgrade() -> None:
     op.create_index(op.f("ix_outbox_event"), "outbox", ["event"], unique=False)
     op.create_index(op.f("ix_outbox_state_channel_address"), "outbox", ["state", "channel", "address"], unique=False)
     op.create_table(
+        "passages",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), autoincrement=False, nullable=False),
+        sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("thread", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("audience", sa.Text(), nullable=False),
+        sa.Column("untrusted", sa.Boolean(), nullable=False),
+        sa.Column("speaker", sa.Text(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("time", sa.Double(), nullable=False),
+        sa.Column("start", sa.Integer(), nullable=False),
+        sa.Column("stop", sa.Integer(), nullable=False),
+        sa.Column("traits", sa.Integer(), nullable=False),
+        sa.Column("terms", sa.Text(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=True),
+        sa.Column("serial", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=True),
+        sa.ForeignKeyConstraint(["event"], ["events.id"], name=op.f("fk_passages_event"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_passages")),
+    )
+    op.create_index(op.f("ix_passages_event"), "passages", ["event"], unique=False)
+    op.create_index(op.f("ix_passages_serial_id"), "passages", ["serial", "id"], unique=False)
+    op.create_index(op.f("ix_passages_thread_id"), "passages", ["thread", "id"], unique=False)
+    op.create_index(op.f("ix_passages_time"), "passages", ["time"], unique=False)
+    op.create_table(
         "pending",
         sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("thread", sa.Text(), nullable=False),
@@ -390,6 +451,12 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_summaries_parent"), "summaries", ["parent"], unique=False)
     op.create_index(op.f("ix_summaries_stale"), "summaries", ["stale"], unique=False)
+    op.create_table(
+        "unindexed",
+        sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.ForeignKeyConstraint(["event"], ["events.id"], name=op.f("fk_unindexed_event"), ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("event", name=op.f("pk_unindexed")),
+    )
     op.create_table(
         "runs",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
