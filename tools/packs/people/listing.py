@@ -33,7 +33,7 @@ async def _known(assistant: Assistant) -> list[Person]:
 
 
 def _is_group(person: Person) -> bool:
-    return person.standing == Standing.GROUP or person.address.startswith("-")
+    return person.standing == Standing.GROUP or person.address.startswith(("-", "group:"))
 
 
 def _listed(found: list[Person], nothing: str) -> Result:
