@@ -292,3 +292,12 @@ def test_any_answer_yields_only_quotes_from_the_source(source, noise, fields, st
     answer = "\n".join([json.dumps(fields), json.dumps({"quote": source[start:]}), noise])
     for claim in grounded(list(objects(answer)), batch):
         assert claim.quote in " ".join(source.split()) and isinstance(claim.text("entity"), str)
+
+
+async def test_the_links_of_an_imported_vault_reach_the_graph(memory, tmp_path):
+    (vault := tmp_path / "vault").mkdir()
+    (vault / "Bees.md").write_text("They make [[Honey|something sweet]] all summer.")
+    await memory.start()
+    assert (await memory.app.run("import", "obsidian", vault))[0] == 0
+    await memory.read("links")
+    assert "Bees links to Honey" in await memory.use("look_up_entity", name="honey") and not memory.extractor.requests

@@ -74,3 +74,17 @@ def test_rewriting_touches_nothing_outside_the_markers(own, texts):
     assert note.startswith(own) and palace.section(note, "generated") == lines
     emptied = palace.scrubbed(note, None, ())
     assert emptied.startswith(own) and not palace.section(emptied, "generated")
+
+
+async def test_forgetting_reaches_the_graph_the_blocks_and_the_palace(memory, model):
+    await memory.start()
+    known = memory.fact("me", "plays", "oboe", "I play the oboe", kind="tool")
+    line = {"block": "human", "add": "Plays a woodwind", "quote": "I play"}
+    await memory.say("My family knows that I play the oboe.", known, line)
+    memory.extractor.default = writer
+    await memory.app.post("/memory/palace")
+    assert "woodwind" in await memory.system() and "oboe" in (memory.app.home / "palace/about_me.md").read_text()
+    await memory.app.post("/memory/forget", text="oboe")
+    assert "Core memory" not in await memory.system()
+    await memory.app.stop()
+    assert not memory.app.files_holding("oboe") and not memory.app.files_holding("woodwind")
