@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from memory.imports.files import Entry
 from memory.imports.items import Skill, Source, Unreadable
+from memory.imports.passages import tidy
 
 SUFFIXES = (".md", ".qmd", ".txt", ".json")
 # These instruct an assistant, and come filled with a template's text: they hold no facts about the owner.
@@ -20,7 +21,8 @@ CREDENTIALS = re.compile(
     re.IGNORECASE,
 )
 _MACHINE_MADE = re.compile(r"(?:^|/)(?:tool-results/|subagents/|sessions(?:-index)?\.json$|heartbeat-state\.json$)")
-_BLANK_FIELD = re.compile(r"^- \*\*[^*\n]+\*\*:?[ \t]*(?:[_*]\([^\n]*\)[_*])?[ \t]*$", re.MULTILINE)
+_BLANK_FIELD = re.compile(r"^- \*\*[^*\n]+\*\*:?[ \t]*(?:[_*]?\([^\n]*\)[_*]?)?[ \t]*$", re.MULTILINE)
+_COMMENT = re.compile(r"<!--.{0,2000}?-->", re.DOTALL)
 _HINT = re.compile(
     r"^[ \t]*(?:[_*]\(.*\)[_*]|[_*]Learn about the person.*|The more you know, the better.*|---)[ \t]*$", re.MULTILINE
 )
@@ -68,7 +70,7 @@ def memory_files(entries: Sequence[Entry]) -> list[Entry]:
 
 def without_template(text: str) -> str:
     """USER.md starts as a form: its blank fields and its hints say nothing about the owner."""
-    filled = _HINT.sub("", _BLANK_FIELD.sub("", text.replace("\r\n", "\n")))
+    filled = _HINT.sub("", _BLANK_FIELD.sub("", _COMMENT.sub("", tidy(text))))
     return filled if re.search(r"^[^#\s]", filled, re.MULTILINE) else ""
 
 

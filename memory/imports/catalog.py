@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, select
 
 from memory.database import Database
+from memory.imports.items import SourceKind
 from memory.tables.imports import imports
 
 RUNNING, DONE, PARTIAL, CANCELLED, INTERRUPTED = "running", "done", "partial", "cancelled", "interrupted"
@@ -15,7 +16,7 @@ SILENT_SECONDS = 600  # a run that has not been heard from for this long died wi
 @dataclass(frozen=True, slots=True)
 class Import:
     id: int
-    kind: str
+    kind: SourceKind
     path: str
     state: str
     updated: float
@@ -31,8 +32,8 @@ class Catalog:
         rows = await self._database.rows(select(imports).order_by(imports.c.updated.desc()))
         silent = time.time() - SILENT_SECONDS
         return [
-            Import(*row[:3], INTERRUPTED if row.state == RUNNING and row.updated < silent else row.state, *row[4:])
-            for row in rows
+            Import(number, kind, path, INTERRUPTED if state == RUNNING and updated < silent else state, updated, counts)
+            for number, kind, path, state, updated, counts in rows
         ]
 
     async def begin(self, kind: str, path: str) -> int:
@@ -45,14 +46,13 @@ class Catalog:
         return await self._database.write(store)
 
     async def note(self, number: int, counts: dict[str, int], state: str = RUNNING) -> bool:
-        """Returns whether it was still running, as it is not once cancelled or forgotten."""
-        running = imports.update().where(imports.c.id == number, imports.c.state == RUNNING)
+        """Returns whether to go on, as a run that was cancelled or forgotten must not."""
+        running = imports.update().where(imports.c.id == number, imports.c.state != CANCELLED)
         return bool(await self._database.execute(running.values(counts=counts, state=state, updated=time.time())))
 
-    async def cancel(self, number: int | None = None) -> int:
-        """Stops one run, or all, at the next batch, on whichever machine it is."""
-        running = imports.update().where(imports.c.state == RUNNING, *([imports.c.id == number] if number else []))
-        return await self._database.execute(running.values(state=CANCELLED))
+    async def cancel(self) -> int:
+        """Stops every run at its next batch, on whichever machine it is."""
+        return await self._database.execute(imports.update().where(imports.c.state == RUNNING).values(state=CANCELLED))
 
     async def drop(self, number: int) -> None:
         await self._database.execute(imports.delete().where(imports.c.id == number))

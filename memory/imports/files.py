@@ -83,10 +83,12 @@ class Listing:
         self.entries: list[Entry] = []
         self.left_out: list[LeftOut] = []
         self.single = False  # the owner named this very file
+        self.vault = False  # it holds Obsidian's settings folder
         self._private, self._stack = str(private), stack
         path, name = source.path, source.upload or source.path.name
         try:
             if path.is_dir():
+                self.vault = (path / ".obsidian").is_dir()
                 self._walk(str(path), "")
                 return
             if not path.is_file():
@@ -128,6 +130,7 @@ class Listing:
         archive = self._stack.enter_context(zipfile.ZipFile(self._stack.enter_context(entry.open())))
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             name = _tidy(member.filename.replace("\\", "/")).removeprefix("./")
+            self.vault |= ".obsidian" in name.split("/")[:2]
             if not name.endswith("/") and not any(IGNORED.fullmatch(part) for part in name.split("/")):
                 try:
                     modified = datetime(*member.date_time).timestamp()  # noqa: DTZ001  (a zip has no time zones)

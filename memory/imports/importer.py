@@ -18,6 +18,7 @@ from memory.imports.report import Report
 from memory.imports.summaries import Summaries
 from memory.imports.voices import Voices
 from memory.log import Log
+from memory.tombstones import Tombstones
 
 T = TypeVar("T")
 BATCH_ITEMS = 1000
@@ -141,7 +142,8 @@ class Importer:
 
     async def _summarised(self, item: Item) -> Item:
         try:
-            item = item if self.dry_run else await self.summaries.add_to(item, lambda text: True)
+            if not self.dry_run:
+                item = await self.summaries.add_to(item, await self.database.read(Tombstones.load))
             self.report.summarised += 1
         except Fault as fault:
             self.report.leave_out(LeftOut(f"kept with no summary: {str(fault).rstrip('.')}", item.name, failed=True))
@@ -153,6 +155,8 @@ class Importer:
             self.report.leave_out(LeftOut("its SKILL.md is too large, or is not UTF-8 text", skill.name, failed=True))
         elif any(self.home.read(f"{folder}/{skill.name}/SKILL.md") is not None for folder in (SKILLS, "skills")):
             self.report.leave_out(LeftOut(UNCHANGED))  # the owner may have edited that copy
+        elif (await self.database.read(Tombstones.load)).forbids("\n".join(files.values()), thread=""):
+            self.report.leave_out(LeftOut(FORGOTTEN))
         elif not self._has_room():
             self.report.stopped = "limit"
         else:

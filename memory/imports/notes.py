@@ -14,6 +14,7 @@ from memory.imports.passages import passages, tidy
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?(?:Z|[+-]\d\d:\d\d)?)?")
 _TEMPLATE_FOLDER = re.compile(r"(?:^|/)[\W\d_]*templates?/", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"\{\{\s*(?:date|time|title)\b|<%[-_*]?\s*tp\.")
+_GENERATED = re.compile(r"<!-- \w+:BEGIN generated -->")  # a palace note was made from memory, so adds nothing to it
 _CLIPPINGS = re.compile(r"\b(?:web[ _-]?clips?|clippings?|readwise|omnivore|readitlater)\b", re.IGNORECASE)
 _DRAWN_TEXT = re.compile(r"^#+ Text Elements\n(.*?)(?=^%%|^#+ (?:Element Links|Embedded|Drawing)|\Z)", re.M | re.S)
 
@@ -32,7 +33,7 @@ def note_lines(name: str, title: str, text: str, timezone: tzinfo, *, extract: b
 
     labels = " ".join([name.rpartition("/")[0], front, *(stated.get(key, "") for key in ("tags", "categories"))])
     clipped = bool(_CLIPPINGS.search(labels) or stated.get("clipped") or stated.get("source", "").startswith("http"))
-    template = not extract or _TEMPLATE_FOLDER.search(name) or _PLACEHOLDER.search(text)
+    template = not extract or _TEMPLATE_FOLDER.search(name) or _PLACEHOLDER.search(text) or _GENERATED.search(text)
     common = {"title": title, **({"extract": False} if template else {})}
     time = _date([title, stated.get("date", ""), stated.get("created", "")], timezone)
     return [

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+from memory.events import Kind
 from memory.imports import agents
 from memory.imports.chats import MANIFEST, ChatFile, transcript
 from memory.imports.files import DAMAGE, Entry, Listing, damage, decoded
@@ -29,9 +30,9 @@ class Reader:
         self._entries = listing.entries if listing.single else self._choose_entries()
         self._bytes_read = 0
         self._bytes = sum(entry.size for entry in self._entries)
-        self.present = {thread_of("file", entry.origin) for entry in self._entries}
+        self.present = {thread_of("file", entry.origin) for entry in listing.entries}
         # A folder that is empty or partly unreadable may only be unmounted, so it shows nothing to be deleted.
-        mounted = bool(self._entries) or (source.path / ".obsidian").is_dir()
+        mounted = bool(self._entries) or listing.vault
         self.complete = mounted and not source.upload and not any(each.failed for each in listing.left_out)
 
     @property
@@ -62,7 +63,7 @@ class Reader:
         kind, listing = self._source.kind, self._listing
         if kind in ("obsidian", "memories") or listing.single:
             return "chat" if kind == "auto" else kind
-        if kind == "auto" and (self._source.path / ".obsidian").is_dir():
+        if kind == "auto" and listing.vault:
             return "obsidian"
         if kind in ("auto", "openclaw") and (
             agents.is_workspace(listing.entries)
@@ -114,7 +115,8 @@ class Reader:
         else:
             lines = [] if self.kind == "obsidian" else transcript(text, self._voices)
             lines = lines or note_lines(entry.name, entry.stem, text, zone)
-        yield Item(thread, self.kind, lines, entry.modified, entry.stamp, entry.name)
+        is_note = self.kind not in ("obsidian", "memories") and any(line.kind is Kind.DOCUMENT for line in lines)
+        yield Item(thread, "notes" if is_note else self.kind, lines, entry.modified, entry.stamp, entry.name)
 
     def _records(self, entry: Entry) -> Iterator[Found]:
         if re.fullmatch(r"manifest-.*\.json", entry.basename):

@@ -60,7 +60,7 @@ class Report:
             lines.append(f"- {each['count']:,} {each['outcome']}: {each['reason']}{names}")
         notes = {
             f"Deleted at the source, so removed from memory: {self.removed:,}.": self.removed,
-            f"Long files summarised: {self.summarised:,}, in import-summaries/ in the home.": self.summarised,
+            f"Long files with a summary in the home's import-summaries/: {self.summarised:,}.": self.summarised,
             f"Skills, disabled until you move them from skills-review/ to skills/: {self.skills:,}.": self.skills,
             "It stopped at the limit; run it again for the next ones.": self.stopped == "limit",
             "It was cancelled; run it again to go on from there.": self.stopped == "cancelled",

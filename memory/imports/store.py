@@ -12,6 +12,7 @@ from memory.imports.items import Item, digest
 from memory.log import Log
 from memory.tables.imports import import_files, imports
 from memory.tables.log import events
+from memory.tombstones import Tombstones
 
 Row = dict[str, Any]
 BATCH_ROWS = 250  # the writer is shared with every conversation
@@ -75,18 +76,18 @@ def compare(connection: Connection, batch: Sequence[tuple[Item, list[Row]]]) -> 
     held: dict[str, set[str]] = {item.thread: set() for item, _ in batch if item.stamp}
     for thread, key in connection.execute(_OF_THREADS, {"threads": list(held)}):
         held[thread].add(key)
-    changes = []
+    changes, forbids = [], Tombstones.load(connection).forbids
     for item, rows in batch:
         new = [row for row in rows if row["key"] not in known]
         known.update(row["key"] for row in new)
-        allowed = new
+        allowed = [row for row in new if not forbids(f"{row['speaker'] or ''} {row['text']}", thread=item.thread)]
         stale = held.get(item.thread, set()) - {row["key"] for row in rows}
         changes.append(Change(item, allowed, sorted(stale), len(new) - len(allowed)))
     return changes
 
 
 def add(connection: Connection, rows: Sequence[Row], number: int) -> None:
-    """Checks again, since another run, or forgetting, may have come between."""
+    """Checks again, since another run may have stored them, or the import have been forgotten."""
     known = _known(connection, [row["key"] for row in rows])
     if _exists(connection, number) and (new := [row for row in rows if row["key"] not in known]):
         connection.execute(events.insert(), new)

@@ -10,6 +10,7 @@ from memory.frontmatter import split_front_matter
 from memory.imports.items import THREAD_PREFIX, Files, Item, Line, digest
 from memory.imports.passages import passages
 from memory.section import CommaList, Section
+from memory.tombstones import Tombstones
 
 FOLDER = "import-summaries"
 
@@ -37,11 +38,11 @@ class Summaries:
     def suits(self, item: Item) -> bool:
         return bool(item.stamp and item.lines) and sum(len(line.text) for line in item.lines) >= self.settings.min_chars
 
-    async def add_to(self, item: Item, allowed: Callable[[str], bool]) -> Item:
+    async def add_to(self, item: Item, tombstones: Tombstones) -> Item:
         """Takes the summary on disk, with the owner's edits, if the file has not changed since it was written."""
         settings, name = self.settings, summary_file(item.thread)
         chunks: list[list[Line]] = [[]]
-        for line in (line for line in item.lines if allowed(line.text)):
+        for line in (line for line in item.lines if not tombstones.forbids(_labelled(line), thread=item.thread)):
             if chunks[-1] and sum(len(each.text) for each in (*chunks[-1], line)) > settings.chunk_chars:
                 chunks.append([])
             chunks[-1].append(line)

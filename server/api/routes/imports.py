@@ -1,50 +1,102 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from pydantic import BaseModel, Field
 
 from agent.supervisor import cancel
 from memory.discovery import load
 from memory.faults import Fault
-from memory.imports.items import SourceKind
+from memory.imports.catalog import Catalog, Import
+from memory.imports.items import Source, SourceKind
 from server.api.shared import assistant_of, event_stream, frame, runtime_of
 from tools.packs.imports import Settings
+from tools.packs.imports.uploads import Uploads, WrongOffset
+from tools.packs.imports.work import Work
 
 router = APIRouter(tags=["Imports"])
 PROGRESS_SECONDS = 0.5
-Work = Callable[[Callable[[str], None]], Awaitable[dict[str, Any]]]
+Run = Callable[[Callable[[str], None]], Awaitable[dict[str, Any]]]
 
 
 class Wanted(BaseModel):
     kind: SourceKind = "auto"
-    path: str = Field("", description="On the server. Empty: the configured paths of that kind.")
+    path: str = Field("", description="On the server. With no path and no upload: the configured paths of that kind.")
+    upload: str = Field("", description="The name of a file that has been uploaded. It is deleted once imported.")
     limit: int | None = Field(None, gt=0, description="At most this many new items.")
     dry_run: bool = False
     summarise: bool = False
 
 
+@router.get("/imports")
+async def list_imports(request: Request) -> list[Import]:
+    """Each source that has been imported, newest first, with the state and counts of its latest run."""
+    return await Catalog(assistant_of(request).database).list()
+
+
 @router.post("/imports", response_model=None, responses={200: {"content": {"text/event-stream": {}}}})
 async def start_import(request: Request, wanted: Wanted) -> dict[str, Any] | Response:
     """Imports, and answers with the report. With `Accept: text/event-stream`, `progress` events come first."""
-    assistant, settings = assistant_of(request), runtime_of(request).config.section(Settings, "packs", "imports")
-    home = assistant.home.folder
-    sources = await asyncio.to_thread(settings.sources, wanted.kind, wanted.path, home, summarise=wanted.summarise)
+    assistant, settings, uploads = assistant_of(request), _settings(request), _uploads(request)
+
+    def find() -> list[Source]:
+        if not wanted.upload:
+            return settings.sources(wanted.kind, wanted.path, assistant.home.folder, summarise=wanted.summarise)
+        if not uploads.path(wanted.upload).exists():
+            raise Fault("No file of that name has been uploaded; send it to PUT /imports/uploads/{name} first.")
+        return [Source(wanted.kind, uploads.path(wanted.upload), wanted.upload, wanted.summarise)]
+
+    sources = await asyncio.to_thread(find)
 
     async def work(on_progress: Callable[[str], None]) -> dict[str, Any]:
         running = await load("tools.packs.imports.running")
-        report = await running.run_import(
-            assistant, settings, sources, on_progress, limit=wanted.limit, dry_run=wanted.dry_run
-        )
-        return {**report.as_json(), "text": str(report)}
+        try:
+            report = await running.run_import(
+                assistant, settings, sources, on_progress, limit=wanted.limit, dry_run=wanted.dry_run
+            )
+        finally:
+            if wanted.upload and not wanted.dry_run:
+                await asyncio.to_thread(uploads.discard, wanted.upload)
+        return {**report.as_json(), "text": running.receipt(assistant, report)}
 
     if "text/event-stream" in request.headers.get("accept", ""):
         return event_stream(_frames(work))
     return await work(lambda text: None)
 
 
-async def _frames(work: Work) -> AsyncIterator[bytes]:
+@router.post("/imports/cancel")
+async def cancel_imports(request: Request) -> dict[str, bool]:
+    """Stops every import that is running. What was imported so far stays."""
+    return {"cancelled": await Work(assistant_of(request), _settings(request)).cancel()}
+
+
+@router.put("/imports/uploads/{name}")
+async def upload_chunk(
+    request: Request, name: Annotated[str, Path(max_length=255)], offset: Annotated[int, Query(ge=0)] = 0
+) -> dict[str, int]:
+    """The body is at most 6 MB of the file, from `offset` on. The answer's `size` is the next chunk's offset."""
+    chunk, most = await request.body(), _settings(request).upload_gigabytes
+    if offset + len(chunk) > most * 10**9:
+        raise HTTPException(413, f"An upload can be at most {most:g} GB; raise IMPORT_UPLOAD_GIGABYTES.")
+    try:
+        return {"size": await asyncio.to_thread(_uploads(request).write, name, offset, chunk)}
+    except WrongOffset as fault:
+        raise HTTPException(409, str(fault)) from None
+
+
+def _settings(request: Request) -> Settings:
+    runtime = runtime_of(request)
+    if "imports" not in runtime.assistant.registry.packs:
+        raise Fault("Imports are switched off; remove `packs.imports.enabled: false` from config.yaml.")
+    return runtime.config.section(Settings, "packs", "imports")
+
+
+def _uploads(request: Request) -> Uploads:
+    return Uploads(assistant_of(request).home.folder)
+
+
+async def _frames(work: Run) -> AsyncIterator[bytes]:
     latest: dict[str, str] = {}
     task = asyncio.ensure_future(work(lambda text: latest.update(text=text)))
     try:

@@ -10,6 +10,7 @@ from agent.assistant import Assistant
 from agent.ledger import Account
 from agent.programs import run_program
 from memory.faults import Fault
+from memory.imports.catalog import CANCELLED
 from memory.imports.importer import Importer
 from memory.imports.items import Source
 from memory.imports.report import Report
@@ -35,10 +36,16 @@ async def run_import(
     summaries = Summaries(settings.summaries, home, partial(_summarise, assistant, settings.summaries))
     importer = Importer(assistant.database, assistant.log, home, voices, summaries, limit, dry_run, on_progress)
     report = await importer.run(sources)
-    if not dry_run and report.stopped != "cancelled":
+    if not dry_run and report.stopped != CANCELLED:
         on_progress("Indexing for search…")
         await assistant.recall.catch_up()
     return report
+
+
+def receipt(assistant: Assistant, report: Report) -> str:
+    if report.events and not report.dry_run and "extract_imports" in assistant.registry.commands:
+        return f"{report}\nIt is all searchable. /extract_imports adds it to the graph, after stating the cost."
+    return str(report)
 
 
 async def _summarise(assistant: Assistant, settings: SummarySettings, text: str) -> str:
@@ -57,7 +64,7 @@ async def _by_command(assistant: Assistant, settings: SummarySettings, prompt: s
         program, *arguments = shlex.split(settings.command)
     except ValueError:
         raise Fault("APFEL_CLI_PATH has a quote that is not closed.") from None
-    command = [Path(program).expanduser(), *arguments, prompt]  # noqa: ASYNC240
+    command = [str(Path(program).expanduser()), *arguments, prompt]  # noqa: ASYNC240
     environment = assistant.settings.child_environment
     ended = await run_program(command, environment, seconds=settings.seconds, input=text.encode())
     if ended.status != 0 or not ended.output.strip():
