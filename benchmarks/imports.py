@@ -30,7 +30,8 @@ def conversation(number, tool_output):
     ):
         content = {"content_type": "text", "parts": [text]}
         message = {"author": {"role": role}, "create_time": 1.7e9 + number * 100 + place, "content": content}
-        mapping[key := f"{number}-{place}"] = {"id": key, "parent": parent, "message": message}
+        key = f"{number}-{place}"
+        mapping[key] = {"id": key, "parent": parent, "message": message}
         parent = key
     return {"id": str(number), "title": prose(3), "current_node": parent, "mapping": mapping}
 

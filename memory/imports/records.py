@@ -33,7 +33,7 @@ def _lines(file: IO[str]) -> Iterator[tuple[str, Any]]:
     for number, line in enumerate(iter(lambda: file.readline(LARGEST_RECORD), ""), 1):
         if len(line) == LARGEST_RECORD:
             raise Unreadable(TOO_LARGE)
-        if line := line.strip().removeprefix("\ufeff"):
+        if line := line.strip().removeprefix("\ufeff").removesuffix(","):
             try:
                 record = _checked(json.loads(line, strict=False), line)
             except (ValueError, RecursionError):

@@ -51,7 +51,7 @@ def words(content: Any) -> str:
     if isinstance(content, list):
         return "\n\n".join(text for part in content if (text := words(part)).strip())
     if isinstance(content, dict):
-        spoken = content.get("type", content.get("content_type", "text")) in TEXT_BLOCKS
+        spoken = str(content.get("type", content.get("content_type", "text"))).strip().lower() in TEXT_BLOCKS
         return words(content.get("text") or content.get("parts")) if spoken else ""
     return "" if content is None or isinstance(content, bool) else str(content)
 
