@@ -122,7 +122,7 @@ def addresses(*headers: str) -> list[str]:
 
 def sole_address(*headers: str) -> str:
     found = addresses(*headers)
-    return found[0] if len(found) == 1 else ""
+    return found[0] if len(found) == 1 and sum(map(len, headers)) < 2000 else ""
 
 
 def one_line(text: str, limit: int = 300) -> str:

@@ -5,20 +5,39 @@ from email import message_from_bytes, policy
 from email.headerregistry import Address, HeaderRegistry
 from email.message import EmailMessage, MIMEPart
 from email.utils import formatdate
+from itertools import count
+from typing import Any, cast
 
 from agent.mail import Draft, Mail, Unreadable, addresses, digest, one_line, sole_address
 from agent.mail.markup import body_of, to_html
 from memory.events import File
 
+PARTS, HEADER_CHARS = 300, 1200
 _ID = re.compile(r"<(?:(?!=\?)[!-;=?-~]){1,250}>")  # with no encoded word, since replies repeat it
 _OWN_ID = re.compile(r"<\w+\.famulus\.([0-9a-f]{24})@")  # ours name their thread, for clients that drop References
 _AS_TEXT = HeaderRegistry(use_default_map=False)  # decodes a header without failing on its grammar
 _WIRE = policy.SMTP.clone(cte_type="7bit", max_line_length=998)  # a folded message id would be encoded, and lost
 
 
+class _ShortHeaders(policy.EmailPolicy):
+    def header_fetch_parse(self, name: str, value: str) -> Any:
+        return super().header_fetch_parse(name, value[:HEADER_CHARS])  # the library's time grows with its square
+
+
+def _bounded(mail_id: str) -> _ShortHeaders:
+    parts = count()
+
+    def new_part(policy: Any) -> EmailMessage:
+        if next(parts) > PARTS:
+            raise Unreadable(f"Mail {mail_id} has more than {PARTS} parts.")
+        return EmailMessage(policy)
+
+    return _ShortHeaders(message_factory=new_part)
+
+
 def parse(raw: bytes, mail_id: str, time: float, *, unread: bool = False) -> Mail:
     try:
-        message = message_from_bytes(raw, policy=policy.default)
+        message = cast(EmailMessage, message_from_bytes(raw, policy=_bounded(mail_id)))
         text, files = _contents(message)
     except (RecursionError, ValueError, LookupError, AttributeError) as error:
         raise Unreadable(f"Mail {mail_id} is malformed ({type(error).__name__}).") from None

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from dataclasses import replace
 
 from agent.assistant import Assistant
 from agent.channel import Attachment, Incoming
@@ -15,6 +16,7 @@ from channels.email.allowance import Allowance
 from channels.email.conversations import adopt_opening, conversation, recent
 from channels.email.reading import read_files
 from channels.email.settings import Settings
+from channels.transcription import FORMATS
 from memory.events import Kind
 from memory.log import find
 
@@ -84,7 +86,7 @@ class Intake:
             attachments.append(Attachment("quoted mail", f"Subject: {mail.subject}\n\n{quote}"))
         # In a reply or a forward, someone else may have written the subject.
         subject = "" if quote or mail.references or re.match(r"\w{1,4} ?[:：]", mail.subject) else mail.subject
-        files, faults = await read_files(assistant, mail)
+        files, faults = await read_files(assistant, mail if thread.private else _without_recordings(mail))
         attachments += [*files, *(Attachment("a file that could not be read", fault) for fault in faults)]
         typed = _SIGNATURE.split(own)[0].strip() or subject
         text = self._command(typed) if thread.who is Who.OWNER else ""
@@ -105,6 +107,13 @@ class Intake:
         """Most replies quote only the conversation itself. Keeping that would taint every one of them for nothing."""
         history = await recent(self._assistant, thread.id, Kind.MESSAGE, Kind.REPLY, Kind.COMMAND, Kind.RECEIPT)
         return await asyncio.to_thread(repeats, quote, [event.text for event in history])
+
+
+def _without_recordings(mail: Mail) -> Mail:
+    """Transcription is paid for outside the strangers' share of the budget."""
+    heard = [f for f in mail.files if "audio" in f.media_type.lower() or f.name.lower().endswith(tuple(FORMATS))]
+    left_out = [*mail.left_out, *(["I do not listen to recordings."] if heard else [])]
+    return replace(mail, files=[file for file in mail.files if file not in heard], left_out=left_out)
 
 
 def _misdirected(mail: Mail, inbox: str) -> str:

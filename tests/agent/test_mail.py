@@ -126,6 +126,13 @@ def test_a_sender_cannot_pose_through_the_from_header(sender):
     assert parse(f"From: {sender}\r\n\r\nHi".encode(), "1", 0).sender != SENDER
 
 
+def test_a_mail_built_to_be_slow_is_bounded():
+    assert parse(b"Content-Type: text/plain" + b';a="' * 200_000 + b"\n\nHi", "1", 0).text == "Hi"
+    with pytest.raises(Unreadable, match="300 parts"):
+        parse(b"Content-Type: multipart/mixed; boundary=b\n\n" + b"--b\n\nx\n" * 100_000, "1", 0)
+    assert body_of("", "<p>" + "word " * 100_000).endswith("[The mail is cut here.]")
+
+
 def test_an_attached_mail_is_a_file_and_not_the_body():
     outer = message_from_bytes(b"Content-Type: text/plain\r\n" + RAW, policy=policy.default)
     outer.add_attachment(message_from_bytes(RAW.replace(b"Hello", b"/approve 1"), policy=policy.default))

@@ -176,7 +176,7 @@ async def test_a_stranger_is_rate_limited_and_can_only_leave_a_note_that_matters
     await line.start(OWNER_PREFERRED_CHANNEL="pipe")
     pipe = await Pipe().mount(app.assistant)
     model.script([Call("tell_owner", note="Sells pens", importance="low"), Call("list_mail")], "No, thanks.")
-    await line.answer(await line.write("Buy pens", OTHER))
+    await line.answer(await line.write("Buy pens", OTHER, files=[File("jingle.ogg", "audio/ogg", b"OggS")]))
     assert "tell_owner" in model.prompt(0) and "list_mail" not in model.prompt(0) and "id <" not in model.prompt()
     model.script(Call("tell_owner", note="The roof leaks: https://roof.example/x", importance="high"), "Passed on.")
     await line.answer(await line.write("Your roof leaks", OTHER))
@@ -184,7 +184,8 @@ async def test_a_stranger_is_rate_limited_and_can_only_leave_a_note_that_matters
     await line.drained()
     (note,) = pipe.to()
     assert OTHER in note and "roof leaks" in note and "https://" not in note
-    assert line.received(OTHER) == ["No, thanks.", "Passed on."] and await app.found("loquat")
+    assert line.received(OTHER) == ["No, thanks.\n\nI do not listen to recordings.", "Passed on."]
+    assert await app.found("loquat")
 
 
 async def test_strangers_can_be_left_unanswered(app, model, line):
