@@ -3,9 +3,11 @@
 import base64
 import io
 import json
+import mimetypes
 import re
 import resource
 import sys
+from pathlib import PurePath
 
 import chardet
 import kreuzberg
@@ -18,7 +20,8 @@ IMAGE_SIDE = 1568  # providers scale anything larger down themselves
 IMAGE_BYTES = 3_500_000  # under the strictest provider's 5 MB, once in base64
 IMAGE_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "HEIF", "AVIF", "BMP", "TIFF")
 ENCODINGS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.LEGACY_MAC
-PACKAGED = (b"%PDF", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"{\\rtf")  # PDF, Office new and old, and RTF
+PACKAGED = (b"%PDF", b"PK\x03\x04", b"{\\rtf")
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # .doc, .xls and .ppt, which only their names tell apart
 HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html)", re.IGNORECASE)
 INLINE_IMAGE = re.compile(r"\(data:image/[^)\s]*")
 
@@ -29,7 +32,9 @@ class Refused(Exception):
 
 def to_text(content: bytes, name: str, media_type: str) -> str:
     if content.startswith(PACKAGED):
-        text = _extract(content, kreuzberg.detect_mime_type(content))
+        text = _extract(content, None)
+    elif content.startswith(OLD_OFFICE):
+        text = _extract(content, mimetypes.types_map.get(PurePath(name).suffix.lower(), media_type))
     else:
         text = _decode(content)
         if "html" in media_type or name.lower().endswith((".html", ".htm", ".xhtml")) or HTML_START.match(text):
@@ -49,10 +54,11 @@ def _decode(content: bytes) -> str:
         raise Refused("I do not know its format; send a PDF, a Word file, a spreadsheet, HTML or UTF-8 text") from None
 
 
-def _extract(content: bytes, media_type: str) -> str:
+def _extract(content: bytes, media_type: str | None) -> str:
     # Its cache would leave the text on disk, and its OCR would download language data.
     config = kreuzberg.ExtractionConfig(use_cache=False, disable_ocr=True, output_format="markdown")  # type: ignore[call-arg]
     try:
+        media_type = media_type or kreuzberg.detect_mime_type(content)
         return INLINE_IMAGE.sub("(", kreuzberg.extract_bytes_sync(content, media_type, config=config).content)
     except (kreuzberg.KreuzbergError, RuntimeError, ValueError, OSError):
         raise Refused("it is damaged or has a password; save it again without one") from None

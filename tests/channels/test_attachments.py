@@ -51,6 +51,7 @@ async def test_a_file_is_read_or_refused_with_its_cause(app):
         ("huge.txt", b"a" * 20_000_001, "larger than 20 MB"),
         ("program.bin", random.Random(1).randbytes(2000), "do not know its format"),
         ("cut.docx", word("text")[:500], "damaged"),
+        ("cut.xls", b"\xd0\xcf\x11\xe0" + bytes(600), "damaged or has a password"),
         ("scan.pdf", pdf(""), "holds no text"),
         ("photo.jpg", b"not a picture", "picture is damaged"),
     ]:
