@@ -30,6 +30,8 @@ def notice_for(stored: Stored, outcome: Outcome, seen: str | None) -> Notice:
         text = f"{name} {'is broken' if watching else 'failed'}: {outcome.text[:SHOWN_CHARS]}"
         if stored.trigger.recurring:
             text += "\n\nIt stays scheduled, and I will tell you when it works again."
+        else:
+            text += f"\n\n`/jobs run {stored.id}` tries it again."
         first = stored.failures < patience <= failures
         return Notice(text if first or not stored.trigger.recurring else "", failures, stored.alarm)
 

@@ -23,16 +23,18 @@ _MONTH = (
 )
 PARTS_OF_DAY = {"morning": 9, "afternoon": 15, "evening": 18, "night": 21}
 ORDINALS = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "last": -1}
-_NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
+_NUMBERS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _SPELLINGS = {
     r"[,;!?]|\.(?!\d)|o['’]?clock\b|\bfrom now\b|\blater\b": " ",
     r"@": " at ",
     r"(?<![a-z])([ap]) m\b": r"\1m",
-    r"\bhalf an? hour\b": "30 minutes",
+    r"\b(?:a )?half[ -](?:an? )?hour\b": "30 minutes",
     r"\b(?:a )?quarter of an hour\b": "15 minutes",
-    r"\bforty[ -]five\b": "45",
+    r"(?<=[a-z])/(?=[a-z])": " ",
     **{rf"\b{word}\b": str(number) for number, word in enumerate(_NUMBERS.split(), 1)},
-    **{rf"\b{word}\b": str(n) for word, n in {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40}.items()},
+    **{rf"\b{word}[ -](\d)\b": rf"{tens}\g<1>" for tens, word in enumerate(_TENS.split(), 2)},
+    **{rf"\b{word}\b": f"{tens}0" for tens, word in enumerate(_TENS.split(), 2)},
     r"\ban?\b(?= +(?:sec|min|hour|day|week|fortnight|month|year))": "1",
     r"\b(\d+) (hour|day)s? and a half\b": r"\1.5 \2s",
     r"\b(\d+) and a half\b": r"\1.5",
@@ -88,6 +90,8 @@ def read(text: str) -> Phrase:
         rest = re.sub(spelling, plain, rest)
     rest = " ".join(rest.split())
     words = rest.split()
+    if re.search(r"\bthe sun\b", rest):
+        raise Unreadable(text)
     phrase = Phrase(repeats="every" in words, next="next" in words)
 
     def take(pattern: str) -> Iterator[re.Match[str]]:
@@ -133,9 +137,8 @@ def read(text: str) -> Phrase:
     windows = list(take(rf"(?:from|between) ({_CLOCK}) ?(?:to|and|until|-|–) ?({_CLOCK})(?<! )"))
     phrase.midnight = bool(list(take("midnight")))
     spoken = list(take(rf"(half|quarter) (past|to) ({_CLOCK})(?<! )"))
-    introduced = bool({"at", "around"} & {*words})
+    bare = re.search(r"(?<!\bat )(?<!around )(?<!and )(?<![\d:.])\d+(?![\d:.]| ?[ap]m)", rest)  # a count, not an hour
     clocks = [match[0] for match in take(rf"{_CLOCK}(?<! )")]
-    bare = any(clock.isdecimal() for clock in clocks) and not introduced
     if bare or len(dates) > 1 or len(relative) > 1 or {*rest.replace("|", " ").split()} - FILLER or "|" not in rest:
         raise Unreadable(text)
     if slashed:

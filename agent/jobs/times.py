@@ -78,8 +78,9 @@ def _once(phrase: Phrase, text: str, now: float, zone: ZoneInfo) -> Trigger:
     if len(phrase.times) > 1 or len(phrase.days) > 1 or len(phrase.weekdays) > 1 or phrase.between:
         raise Fault(f'{text!r} names several times; give one, or start with "every" if it should repeat.')
     next_week = phrase.next and phrase.seconds == 7 * DAY and bool(phrase.weekdays)
+    next_month = phrase.next and phrase.months == 1 and bool(phrase.days)
     (clock, *_), assumed = _times_of(phrase)
-    if (phrase.seconds or phrase.months) and not next_week:
+    if (phrase.seconds or phrase.months) and not (next_week or next_month):
         if on_a_day or (phrase.seconds % DAY and timed):
             raise Unreadable(text)
         if phrase.seconds % DAY and not phrase.months:
@@ -92,7 +93,10 @@ def _once(phrase: Phrase, text: str, now: float, zone: ZoneInfo) -> Trigger:
         raise Unreadable(text)
 
     today = here.date()
-    if phrase.year:
+    if next_month:
+        first = _add_months(here, 1).date().replace(day=1)
+        days = [first + timedelta(n) for n in range(calendar.monthrange(first.year, first.month)[1])]
+    elif phrase.year:
         days = [date(phrase.year, phrase.month, phrase.days[0])]
     elif phrase.days_ahead is not None:
         days = [today + timedelta(phrase.days_ahead)]

@@ -2,7 +2,6 @@
 
 import re
 import time
-from collections.abc import Iterator
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -20,8 +19,9 @@ from tools import Context, Fault, Result
 TIME_WORDS = 14  # the most that a time takes at either end of a reminder
 STEERING = "N | pause N | resume N | run N | cancel N | snooze N WHEN | time N WHEN | text N TEXT | tell N TEXT"
 _NUMBER = r"#?(\d{1,18})"
-# How a time at the end begins, so that "the sun" or "for 10 minutes" stays a part of the message.
-_OPENING = r"at|on|in|every|each|next|this|tomorrow|tonight|daily|weekly|monthly|hourly|weekends|\w+days?|[\d:]+[ap]m"
+# How a time at the end begins, so that "for 10 minutes" stays a part of the message.
+_HOUR = r"at|[\d:]+[ap]m|\d+:\d\d"
+_OPENING = rf"{_HOUR}|on|in|every|each|next|this|tomorrow|tonight|daily|weekly|monthly|hourly|weekends|\w+days?"
 
 
 def commands(assistant: Assistant) -> list[Command]:
@@ -80,27 +80,23 @@ def commands(assistant: Assistant) -> list[Command]:
 
 
 def split_reminder(text: str, now: float, zone: ZoneInfo) -> tuple[str, str]:
-    """The time and the message. The time may come first, last or half and half, and its longest reading wins."""
-    text = re.sub(r"^(?:me|us)\s+", "", text.strip(), flags=re.IGNORECASE)
-    for when, message in _readings(text):
+    """The time and the message. The time comes first or else last; a day at the start may have its hour at the end."""
+
+    def readable(when: str) -> bool:
         try:
             parse_when(when, now, zone)
-        except Unreadable:
-            continue
-        if message := re.sub(r"^(?:[-–—:,]\s+)?(?:(?:to|that)\s+)?", "", message, flags=re.IGNORECASE):
-            return when, message
-        break
-    raise Fault('Say when and what, as in "/remind in 20m check the oven" or "/remind to call Sam Friday at 3pm".')
+        except Fault as fault:  # one that needs correcting is still the time, and `schedule` will say what is wrong
+            return not isinstance(fault, Unreadable)
+        return True
 
-
-def _readings(text: str) -> Iterator[tuple[str, str]]:
-    spans = [word.span() for word in re.finditer(r"\S+", text)]
-    pieces = [text[start:end] for start, end in spans]
-    total = len(pieces)
-    for length in range(min(total, TIME_WORDS), 0, -1):
-        for first in (length, 0, *range(length - 1, 0, -1)):
-            head, tail = pieces[:first], pieces[total - (length - first) :]
-            if (head and head[-1].lower() in FILLER) or (tail and not re.fullmatch(_OPENING, tail[0].lower())):
-                continue
-            middle = spans[first : total - len(tail)]
-            yield " ".join([*head, *tail]).rstrip(":,"), text[middle[0][0] : middle[-1][1]] if middle else ""
+    rest = re.sub(r"^(?:me|us)\s+", "", text.strip(), flags=re.IGNORECASE)
+    firsts = [word for word in re.finditer(r"\S+", rest) if word[0].lower() not in FILLER][:TIME_WORDS]
+    head = next((start for word in reversed(firsts) if readable((start := rest[: word.end()]).rstrip(":"))), "")
+    rest, head, tail = rest[len(head) :], head.rstrip(":,"), ""
+    if not re.search(r"^in |\bat\b|noon|midnight|\d ?[ap]\.?m|:\d", head, re.IGNORECASE):
+        lasts = [*re.finditer(rf"(?<=\s)(?:{_HOUR if head else _OPENING})(?!\S)", rest, re.IGNORECASE)][-TIME_WORDS:]
+        tail = next((end for word in lasts if readable(f"{head} {(end := rest[word.start() :])}")), "")
+    message = re.sub(r"^(?:[-–—:,]\s+)?(?:(?:to|that)\s+)?", "", rest.removesuffix(tail).strip(), flags=re.IGNORECASE)
+    if not message or not (head or tail):
+        raise Fault('Say when and what, as in "/remind in 20m check the oven" or "/remind to call Sam Friday at 3pm".')
+    return f"{head} {tail}".strip(), message

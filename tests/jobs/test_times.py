@@ -1,0 +1,209 @@
+import asyncio
+from contextlib import suppress
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agent.clock import instant, wall
+from agent.jobs.times import parse_when
+from agent.quiet import QuietHours
+from memory.faults import Fault
+from tools.packs.jobs.commands import split_reminder
+
+LA = ZoneInfo("America/Los_Angeles")
+NOW = datetime(2027, 3, 1, 10, tzinfo=LA).timestamp()  # a Monday
+
+
+async def slots(when, count, now=NOW, zone=LA):
+    trigger = parse_when(when, now, zone)
+    found = [await trigger.first(now, zone)]
+    while len(found) < count and (slot := await trigger.after(found[-1], zone)):
+        found.append(slot)
+    return found
+
+
+READINGS = {
+    "03-01 10:05": ["in 5m", "5 minutes", "in five minutes", "5 min from now", "after 300 seconds", " In 5 Mins. "],
+    "03-01 11:30": ["in 1h30m", "in 1.5 hours", "in an hour and a half", "in 1 hour and 30 minutes", "11:30"],
+    "03-01 10:30": ["in half an hour", "half past 10am", "at 10.30am", "at 6:30pm UTC", "19:30 Europe/Paris"],
+    "03-01 10:25": ["in twenty-five minutes", "in twenty five minutes"],
+    "03-01 17:00": ["at 5pm", "5 p.m.", "17:00", "today at 5 PM", "at 5 in the evening", "@5pm", "8pm ET", "at 17"],
+    "03-01 21:00": ["tonight", "tonight at 9", "at nine o'clock tonight", "2027-03-02T05:00:00Z", "2027-03-01 21:00"],
+    "03-02 00:00": ["midnight", "tonight at midnight", "12am", "tonight at 12"],
+    "03-02 09:00": ["9am", "tomorrow", "tomorrow morning", "tmrw 9am", "Tues at 9am", "2027-03-02", "the 2nd at 9am"],
+    "03-03 12:00": ["day after tomorrow at noon", "in 2 days at 12pm", "Wed, 3 March 2027 12:00", "March 3rd, noon"],
+    "03-04 15:00": ["Thursday at 3pm", "3pm on thurs", "next Thursday 15:00", "this thursday afternoon", "4 Mar 3pm"],
+    "03-08 09:00": ["Monday 9am", "next monday", "on Monday next week"],
+    "03-11 09:00": ["Thursday next week", "March 11 9am", "Mar 11 at 9:00"],
+    "03-15 10:00": ["in 2 weeks", "in a fortnight"],
+    "04-01 10:00": ["in a month", "next month"],
+    "04-01 09:00": ["on the 1st at 9am", "first day of the month", "the 1st of next month"],
+    "03-01 11:00|03-01 12:00": ["every 1h", "hourly", "every hour", "every 60 minutes", "@hourly", "0 * * * *"],
+    "03-01 10:30|03-01 11:00": ["every half hour", "every 30 mins"],
+    "03-02 09:00|03-03 09:00": ["daily at 9am", "every day at 09:00", "each morning", "9am everyday", "mornings at 9"],
+    "03-02 09:00|03-03 09:00|03-04 09:00|03-05 09:00|03-08 09:00": [
+        *("weekdays at 9am", "Every weekday at 09:00", "Mon-Fri 9am", "monday to friday at 9am"),
+        *("0 9 * * 1-5", "0 9 * * MON-FRI", "`0 9 * * 1-5`"),
+    ],
+    "03-06 10:00|03-07 10:00|03-13 10:00": ["weekends at 10am", "every sat and sun at 10am"],
+    "03-01 18:00|03-03 18:00|03-08 18:00": [
+        "Mondays and Wednesdays at 6pm",
+        "every mon, wed 18:00",
+        "every mon/wed 6pm",
+    ],
+    "03-01 20:00|03-02 08:00": ["every day at 8am and 8pm"],
+    "03-05 09:00|03-19 09:00": ["every other Friday at 9am", "every 2 weeks on friday"],
+    "03-05 09:00|03-12 09:00": ["weekly on Friday", "fridays"],
+    "03-02 09:00|03-04 09:00": ["every other day at 9am", "every 2 days"],
+    "03-15 08:00|04-15 08:00": ["monthly on the 15th at 8am", "15th of every month at 8am"],
+    "03-31 09:00|04-30 09:00": ["last day of every month"],
+    "03-09 09:00|04-13 09:00": ["second Tuesday of every month", "every 2nd tuesday of the month"],
+    "03-26 09:00|04-30 09:00": ["last friday of each month"],
+    "06-05 09:00|06-05 09:00": ["every year on June 5", "every 5 June"],
+    "03-01 13:00|03-01 17:00|03-02 09:00": ["every 4 hours from 9am to 5pm on weekdays"],
+}
+
+
+@pytest.mark.parametrize("expected", READINGS)
+async def test_the_ways_in_which_people_type_times(expected):
+    wanted = expected.split("|")
+    for when in READINGS[expected]:
+        assert [f"{wall(slot, LA):%m-%d %H:%M}" for slot in await slots(when, len(wanted))] == wanted, when
+
+
+REFUSALS = {
+    "weekdays at 9am": ["every blue moon", "", "soon", "5", "every", "tomorrow unless it rains", "-5m", "x" * 999],
+    "I cannot read": [
+        "5m ago",
+        "yesterday",
+        "last friday",
+        "every day except sunday",
+        "this month",
+        "at 5pm in 2 hours",
+    ],
+    "morning or evening": ["at 5", "tomorrow at 5:30", "every day at 8"],
+    "name the month": ["3/4 at 9am", "03.04.2027"],
+    "in the past": ["2001-01-01 10:00", "today at 9am"],
+    "cron line": ["61 25 * * *", "0 9 31 2 *"],
+    "calendar": ["30 February", "2027-13-01", "in 99999999999 days"],
+    "not a time of day": ["25:00", "13pm"],
+    "is a Thursday": ["Friday 4 March at 3pm"],
+    "several times": ["9am and 5pm", "monday and friday"],
+}
+
+
+@pytest.mark.parametrize("reason", REFUSALS)
+async def test_what_is_unclear_is_refused_with_the_fix(reason):
+    for when in REFUSALS[reason]:
+        with pytest.raises(Fault, match=reason):
+            pytest.fail(f"{when!r} gave {await slots(when, 1)}")
+
+
+def test_what_was_assumed_is_stated():
+    assert "09:00" in parse_when("tomorrow", NOW, LA).assumed
+    assert "first Thursday" in parse_when("next thursday 3pm", NOW, LA).assumed
+    assert "skipped" in parse_when("monthly on the 31st at 9am", NOW, LA).assumed
+    assert not parse_when("tomorrow at 8am", NOW, LA).assumed
+
+
+@pytest.mark.parametrize(
+    ("typed", "when", "message"),
+    [
+        ("in 5m check the oven", "in 5m", "check the oven"),
+        ("me tomorrow at 9am to call Sam", "tomorrow at 9am", "call Sam"),
+        ("me to call Sam on Friday at 3pm", "on Friday at 3pm", "call Sam"),
+        ("tomorrow to call Sam at 5pm", "tomorrow at 5pm", "call Sam"),
+        ("at 5pm the bins go out", "at 5pm", "the bins go out"),
+        ("at 5pm sit in the sun", "at 5pm", "sit in the sun"),
+        ("in 5m confirm dinner on Friday at 7pm", "in 5m", "confirm dinner on Friday at 7pm"),
+        ("at 5pm book a table on Friday", "at 5pm", "book a table on Friday"),
+        ("10m book the show at 8pm", "10m", "book the show at 8pm"),
+        ("at 5pm 2 pills", "at 5pm", "2 pills"),
+        ("tomorrow 9am to stretch for 10 minutes", "tomorrow 9am", "stretch for 10 minutes"),
+        ("10m: tea\nand biscuits", "10m", "tea\nand biscuits"),
+        ("0 9 * * 1-5 stand-up", "0 9 * * 1-5", "stand-up"),
+    ],
+)
+def test_a_reminder_is_split_into_its_time_and_its_words(typed, when, message):
+    assert split_reminder(typed, NOW, LA) == (when, message)
+
+
+WORDS = "every next in at on the of and other last 2nd 31st 0 1 5 29 99 1.5 9am 5pm 17:30 m h day weeks month year "
+WORDS += "feb friday mondays weekdays tomorrow tonight midnight morning from to half past utc * */5 1-5 2027-03-14"
+
+
+@given(st.lists(st.lists(st.sampled_from(WORDS.split()), max_size=6).map(" ".join) | st.text(), max_size=6))
+def test_any_words_give_a_future_time_or_a_fault(phrases):
+    async def check():
+        for when in phrases:
+            with suppress(Fault):
+                found = await slots(when, 2)
+                assert found[0] >= NOW and found == sorted(set(found))
+
+    asyncio.run(check())
+
+
+async def test_a_time_that_happens_twice_or_never():
+    async def around(when, day):
+        found = await slots(when, 2, datetime.fromisoformat(day).replace(tzinfo=LA).timestamp())
+        return [f"{datetime.fromtimestamp(slot, LA):%d %H:%M %Z}" for slot in found]
+
+    assert await around("daily at 2:30am", "2027-03-14") == ["14 03:00 PDT", "15 02:30 PDT"]
+    assert await around("30 1 * * *", "2027-11-07") == ["07 01:30 PDT", "08 01:30 PST"]
+    assert await around("today at 2:30am", "2027-03-14") == ["14 03:00 PDT"]
+    assert await around("every 2 days at 2:30am", "2027-03-14") == ["14 03:00 PDT", "16 02:30 PDT"]
+    assert await around("every 1h", "2027-11-07") == ["07 01:00 PDT", "07 01:00 PST"]
+
+
+CHANGES = [
+    ("America/Los_Angeles", "2027-03-14"),
+    ("America/Los_Angeles", "2027-11-07"),
+    ("Europe/London", "2027-03-28"),
+    ("Europe/London", "2027-10-31"),
+    ("Australia/Lord_Howe", "2027-04-04"),  # by half an hour
+    ("Australia/Lord_Howe", "2027-10-03"),
+    ("America/Havana", "2027-03-14"),  # at midnight
+    ("America/Havana", "2027-11-07"),
+]
+changes = st.sampled_from(CHANGES).map(lambda pair: (ZoneInfo(pair[0]), datetime.fromisoformat(pair[1])))
+
+
+@given(changes, st.integers(0, 239), st.sampled_from([1, 2]))
+def test_a_daily_job_runs_once_each_day_across_a_clock_change(change, minutes, period):
+    (zone, day), at = change, time(*divmod(minutes, 60))
+    start = instant(day - timedelta(2), zone) - 1
+    found = asyncio.run(slots(f"every {period} days at {at:%H:%M}", 4, start, zone))
+    for n, slot in enumerate(found):
+        wanted = datetime.combine(day + timedelta(n * period - 2), at)
+        assert wall(slot - 60, zone) < wanted <= wall(slot, zone)
+        assert not datetime.fromtimestamp(slot, zone).fold
+
+
+@settings(max_examples=40)
+@given(changes, st.sampled_from(["30 1,2 * * *", "0 * * * *", "every 100m", "every 2 days"]), st.integers(0, 140_000))
+def test_missed_slots_collapse_into_the_latest(change, when, downtime):
+    async def check():
+        zone, start = change[0], instant(change[1], change[0]) - 86400
+        every = await slots(when, 42, start, zone)
+        now = every[0] + downtime
+        caught_up = await parse_when(when, start, zone).catch_up(every[0], now, zone)
+        assert caught_up == (max(s for s in every if s <= now), min(s for s in every if s > now))
+
+    asyncio.run(check())
+
+
+@given(changes, st.integers(-86400, 86400), st.integers(0, 359))
+def test_a_held_message_is_released_at_the_first_free_minute(change, offset, end):
+    evening = {"start": "19:30", "end": f"{end // 60}:{end % 60:02}", "allowed": ""}
+    morning = {"start": 420, "end": "9:30am", "allowed": ""}
+    quiet = QuietHours(enabled=True, evening=evening, morning=morning, emergency_keywords="")
+    zone, ready = change[0], instant(change[1], change[0]) + offset
+
+    def held(moment):
+        return any(window.holds("nudge", wall(moment, zone).time()) for window in (quiet.morning, quiet.evening))
+
+    released = quiet.release("nudge", ready, zone)
+    assert not held(released) and all(map(held, range(int(ready), int(released), 600)))
