@@ -12,6 +12,7 @@ from agent.bus import EVERYTHING, Bus, Subscription, Update
 from agent.channel import Incoming
 from agent.courier import Courier
 from agent.dispatcher import Dispatcher
+from agent.embedders import Embedders
 from agent.executor import Executor
 from agent.home import Home
 from agent.inbox import Inbox
@@ -46,7 +47,8 @@ class Assistant:
         self.home = home
         self.secrets = secrets
         self.log = Log(database, secrets)
-        self.recall = Recall(database, settings.recall)
+        self.embedders = Embedders(self)
+        self.recall = Recall(database, settings.recall, settings.owner.timezone, self.embedders.open)
         self.threads = Threads(database)
         self.state = State(database)
         self.bus = Bus()
@@ -99,6 +101,7 @@ class Assistant:
         self.serving = True
         await self.dispatcher.recover()
         self.supervisor.start("models", self.models.warm_up, everywhere=True)
+        self.supervisor.start("recall", self.recall.run, everywhere=True)
         self.supervisor.start("outbox", self.courier.run)
         self.supervisor.start("approvals", self.approvals.run)
         for pack in self.registry.packs.values():
@@ -141,6 +144,7 @@ class Assistant:
         for name in list(self.registry.packs):
             await self.mount(name, None)
         await self.models.close()
+        await self.embedders.close()
 
     def _start(self, pack: Pack) -> None:
         for name, service in _services(pack).items():

@@ -31,6 +31,7 @@ class Database:
             self._idle.put_nowait(reader)
         self._queued: list[tuple[Work[Any], asyncio.Future[Any]]] = []
         self._committer: asyncio.Task[None] | None = None
+        self.committed = asyncio.Event()  # set by each commit, and cleared by the indexer that it wakes
 
     async def read(self, work: Work[T]) -> T:
         reader = await self._idle.get()
@@ -91,6 +92,7 @@ class Database:
             elif not batch[0][1].cancelled():
                 batch[0][1].set_exception(error)
         else:
+            self.committed.set()
             for (_, committed), result in zip(batch, results, strict=True):
                 if not committed.cancelled():
                     committed.set_result(result)

@@ -14,6 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from memory import migrations
 from memory.database import Database, Work
 from memory.faults import StorageFault
+from memory.recall.passages import index_queued
 
 T = TypeVar("T")
 READERS = 4
@@ -77,6 +78,8 @@ class PostgresLane:
                 with connection.begin():
                     transaction = self._take_turn(connection)
                     result = work(connection)
+                    if self._writes:
+                        index_queued(connection)
                     doubtful = (transaction, result) if transaction else None
                 return result
             except DBAPIError as error:

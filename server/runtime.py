@@ -72,6 +72,7 @@ class Runtime:
             wanted, assistant = self.check(config), self.assistant
             assistant.secrets.learn(config.secrets())
             self.config, self.server, assistant.settings = config, server_settings(config), agent_settings(config)
+            assistant.recall.configure(assistant.settings.recall, assistant.settings.owner.timezone)
             for name, (module, settings) in wanted.items():
                 if name not in self._built or self._built[name] != settings:
                     pack: Pack | None = None if settings is None else module.build(assistant, *settings)

@@ -49,7 +49,8 @@ def price_of(target: Target) -> Price:
         # Decoding one entry takes a millisecond; decoding all 5 MB would hold up the first reply.
         if found := re.search(re.escape(f'"{name}": {{'.encode()), table):
             entry = json.JSONDecoder().raw_decode(table[found.end() - 1 :][:50_000].decode(errors="ignore"))[0]
-            if (each := entry.get("input_cost_per_token")) and (output := entry.get("output_cost_per_token")):
+            output = entry.get("output_cost_per_token") or 0
+            if (each := entry.get("input_cost_per_token")) and (output or entry.get("mode") == "embedding"):
                 read, write = entry.get("cache_read_input_token_cost"), entry.get("cache_creation_input_token_cost")
                 return Price(each, output, read or each, write or each)
     return CAUTIOUS
