@@ -82,7 +82,7 @@ def fit(cases):
         if (gold := np.array([row.event in evidence for row in rows]) / len(evidence)).any():
             data.append((np.column_stack([columns[name] for name in names]), gold))
     weights, pull = np.zeros(len(names)), SHRINK * len(data)
-    for step in range(10):
+    for step in range(8):
         slope, curve = pull * weights, pull * np.eye(len(names))
         for features, gold in data:
             chance = np.exp((scores := features @ weights) - scores.max())
@@ -90,7 +90,7 @@ def fit(cases):
             centred = features - chance @ features
             slope -= gold @ centred
             curve += gold.sum() * (centred.T * chance) @ centred
-        weights -= min(1, 0.15 * (step + 1)) * np.linalg.solve(curve, slope)
+        weights -= min(1, 0.2 * (step + 1)) * np.linalg.solve(curve, slope)
     return dict(zip(names, weights.round(3).tolist(), strict=True))
 
 

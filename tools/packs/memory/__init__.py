@@ -60,4 +60,12 @@ def build(assistant: Assistant) -> Pack:
             lines.append(f"({len(stored) - LISTED_FACTS} older ones; `/recall WORDS` finds them.)")
         return Result("\n".join(lines), untrusted=any(fact.untrusted for fact in stored))
 
-    return Pack("memory", tools=[remember, recall], commands=[remember_command, recall_command])
+    async def status() -> str:
+        indexer = assistant.recall.indexer
+        if indexer.trouble:
+            return f"Search: by words alone for now. {indexer.trouble}"
+        if indexer.vectors:
+            return f"Search: by words and meaning ({indexer.model})"
+        return f"Search: by words alone{f' while {indexer.model} loads' if indexer.model else ''}"
+
+    return Pack("memory", tools=[remember, recall], commands=[remember_command, recall_command], status=status)

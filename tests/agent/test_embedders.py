@@ -1,0 +1,49 @@
+import pytest
+from aiohttp import web
+from huggingface_hub import try_to_load_from_cache
+
+from tests.kit.standin import StandIn, eventually
+
+FACT, QUESTION = "My physician prescribed amoxicillin.", "Which antibiotic did the doctor give me?"
+DEFAULT = "Xenova/all-MiniLM-L6-v2"
+
+
+class Embeddings(StandIn):
+    async def handle(self, request):
+        texts = (await request.json())["input"]
+        data = [
+            {"index": n, "embedding": [1, 0] if text in (FACT, QUESTION) else [0, 1]} for n, text in enumerate(texts)
+        ]
+        return web.json_response({"data": data[::-1], "usage": {"prompt_tokens": 1000, "cost": 0.01}})
+
+
+async def finds_the_paraphrase(app, model):
+    await app.say(FACT, "old")
+    await app.say("The warehouse invoice was filed.", "other")
+    await eventually(lambda: app.found(QUESTION), 60)
+    await app.assistant.recall.catch_up()
+    await app.say(QUESTION)
+    sent = model.requests[-1]["messages"][-1]["content"]
+    assert FACT in sent and "warehouse" not in sent
+
+
+async def test_a_providers_embeddings_are_charged(app, model, each_database):
+    async with Embeddings() as provider:
+        await app.start(EMBEDDING_MODEL="openrouter/embedder", OPENROUTER_BASE_URL=provider.url)
+        await finds_the_paraphrase(app, model)
+        spent = {row["source"]: row["cost"] for row in await app.assistant.ledger.report(0, "source")}
+        assert spent["embedding"] >= 0.03
+
+
+@pytest.mark.skipif(not try_to_load_from_cache(DEFAULT, "tokenizer.json"), reason=f"{DEFAULT} is not downloaded")
+async def test_the_default_model_finds_a_paraphrase(app, model):
+    await finds_the_paraphrase(await app.start(EMBEDDING_MODEL=DEFAULT), model)
+
+
+async def test_words_still_work_when_the_model_does_not(app, tmp_path):
+    (tmp_path / "empty").mkdir()
+    await app.start(EMBEDDING_MODEL=str(tmp_path / "empty"))
+    await app.say(FACT)
+    await app.assistant.recall.catch_up()
+    assert await app.found("amoxicillin") == [FACT]
+    assert "EMBEDDING_MODEL" in await app.say("/status")

@@ -1,0 +1,196 @@
+import time
+from datetime import UTC, datetime
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memory.events import OWNER, Event, Kind
+from memory.log import Log
+from memory.recall import Recall, RecallSettings
+from memory.recall.passages import WHOLE_CHARS, spans
+from memory.recall.query import Query
+from memory.recall.terms import terms
+from memory.secrets import Secrets
+from memory.sqlite import open_sqlite
+from memory.tables.graph import aliases, entities, mentions
+from memory.tables.log import events
+from memory.tables.search import passages
+
+DAY = 86400
+THEMES = [("doctor", "physician"), ("car", "vehicle"), ("invoice", "bill")]
+
+
+class Memory:
+    """Recall over a real database. Its stand-in embedder knows a few synonyms, and nothing else."""
+
+    def __init__(self, database):
+        self.database, self.log, self.embedded = database, Log(database, Secrets()), []
+        self.recall = Recall(database, self.settings("off"), UTC, self.open)
+
+    def settings(self, model):
+        return RecallSettings(automatic_chars=2000, embedding_model=model, least_similarity=0.42)
+
+    async def use(self, model):
+        self.recall.configure(self.settings(model), UTC)
+        await self.recall.catch_up()
+
+    async def open(self, model):
+        async def embed(texts):
+            self.embedded += texts
+            marks = [[float(any(word in text for word in theme)) for theme in THEMES] for text in texts]
+            return [[*row, float(not any(row)), *[0] * len(model)] for row in marks]
+
+        return embed
+
+    async def add(self, *texts, thread=None, kind=Kind.MESSAGE, audience=OWNER, untrusted=False, **more):
+        """Each text has a thread of its own, unless one is named."""
+        more = {"speaker": "Ana", "source": "http", **more}
+        new = [Event(thread or str(hash(text)), kind, text, audience, untrusted, **more) for text in texts]
+        return (await self.database.write(lambda connection: [self.log.add(connection, e) for e in new]))[-1]
+
+    async def found(self, question, audience=OWNER, room=4000, untrusted=False):
+        return [hit.text for hit in (await self.recall.search(question, audience, room, untrusted=untrusted)).hits]
+
+    async def beside(self, message, source="http"):
+        said = await self.add(message, source=source)
+        found = await self.recall.relevant(message, OWNER, 2000, untrusted=False, known={said.id})
+        return [hit.text for hit in found.hits]
+
+
+@pytest.fixture
+async def memory(tmp_path):
+    database = await open_sqlite(tmp_path / "db")
+    yield Memory(database)
+    await database.close()
+
+
+@pytest.mark.parametrize(
+    ("said", "asked"),
+    [
+        ("We bought two bicycles", "when did I buy a bicycle?"),
+        ("我的护照放在书房的抽屉里", "护照在哪里？"),
+        ("我养了一只猫", "猫"),
+        ("歯医者の予約は金曜日です", "歯医者はいつですか"),
+        ("여권은 서랍에 있습니다", "여권 어디"),
+        ("Я оставил ключи у соседки", "где ключ?"),
+        ("La reunión con el Señor Muñoz", "REUNION munoz"),
+        ("Die Versicherungen sind bezahlt", "Versicherung"),
+        ("मेरा पासपोर्ट दराज में है", "पासपोर्ट"),
+    ],
+)
+async def test_words_are_found_in_any_language(memory, said, asked):
+    await memory.add("Lunch is at noon", "今天天气很好", said, "明日は雨です")
+    assert (await memory.found(asked))[0] == said
+
+
+async def test_an_answer_is_found_by_its_question(memory):
+    await memory.add("What is your dog called?", thread="t", speaker="Ben")
+    await memory.add("Biscuit, after my gran's baking.", thread="t")
+    await memory.add(*(f"Filler line {n}" for n in range(20)))
+    assert "Biscuit, after my gran's baking." in await memory.found("name of Ana's dog", room=140)
+
+
+async def test_the_speaker_and_the_date_decide_between_equals(memory):
+    for speaker, month, place in (("Ana", 3, "Lyon"), ("Ben", 3, "Oslo"), ("Ana", 8, "Riga"), ("Ben", 8, "Bern")):
+        await memory.add(f"I travelled to {place}", speaker=speaker, time=datetime(2023, month, 9).timestamp())
+    assert (await memory.found("Where did Ben travel in March 2023?"))[0] == "I travelled to Oslo"
+    assert (await memory.found("Where did Ana travel on 9 August, 2023?"))[0] == "I travelled to Riga"
+    await memory.add("The gate is painted", time=time.time() - DAY)
+    assert await memory.beside("What did I tell you yesterday?") == ["The gate is painted"]
+
+
+async def test_a_long_message_is_searchable_throughout(memory):
+    await memory.add("Nothing of note here. " * 10_000 + "The vault code is 7713. " + "More of the same. " * 500)
+    best = (await memory.found("vault code"))[0]
+    assert "7713" in best and len(best) < 4000
+
+
+@pytest.mark.parametrize("model", ["off", "toy"])
+async def test_the_scope_applies_before_any_cut(memory, model):
+    await memory.add("The physician's gift is a scarf", audience="member")
+    await memory.add("The doctor's gift is a hat")
+    await memory.add(*(f"doctor gift gift {n}" for n in range(300)), untrusted=True)
+    await memory.use(model)
+    assert await memory.found("doctor gift", "member") == ["The physician's gift is a scarf"]
+    found = await memory.recall.search("doctor gift", OWNER, 4000, untrusted=False)
+    assert len(found.hits) == 2 and found.withheld > 0
+    assert await memory.found("doctor", "stranger", untrusted=True) == []
+
+
+async def test_automatic_recall_is_picky(memory):
+    await memory.add(
+        "The boiler was serviced in May", "The boiler was serviced in May!", "When was the boiler serviced?"
+    )
+    await memory.add("Okay, got it.", "Hi there, the cat is out", kind=Kind.REPLY)
+    await memory.add("Write down that the garden needs weeding")
+    (recalled,) = await memory.beside("When did the boiler get serviced?")
+    assert recalled.startswith("The boiler was serviced in May")
+    assert await memory.beside("hi") == await memory.beside("Explain how volcanoes form") == []
+
+
+async def test_what_was_said_today_on_another_channel_is_at_hand(memory):
+    await memory.add("I was in Porto", source="telegram", time=time.time() - 3 * DAY)
+    await memory.add("A member's words", source="telegram", audience="member")
+    await memory.add("I am at the dentist until four", source="telegram")
+    assert await memory.beside("Am I free?") == ["I am at the dentist until four"]
+    assert await memory.beside("thanks!") == await memory.beside("Any plans?", source="telegram") == []
+
+
+async def test_a_name_brings_the_events_that_the_graph_ties_to_it(memory):
+    event = await memory.add("My sister moved to Porto")
+    scope = {"audience": OWNER, "untrusted": False}
+    await memory.database.execute(entities.insert().values(id=1, name="Priya", detail="", kind="person", **scope))
+    await memory.database.execute(aliases.insert().values(key="priya", entity=1, event=event.id, name="", detail=""))
+    await memory.database.execute(mentions.insert().values(entity=1, event=event.id, quote="", time=0, **scope))
+    assert await memory.found("Priya") == await memory.beside("Where is Priya?") == [event.text]
+    assert await memory.found("Priya", "member") == []
+
+
+async def test_another_embedder_indexes_again_and_the_same_one_does_not(memory):
+    await memory.add("My physician is kind", "The vehicle is red")
+    assert await memory.found("doctor") == []
+    for model in ("toy", "wider toy"):
+        memory.embedded.clear()
+        await memory.use(model)
+        assert len(memory.embedded) == 2 and (await memory.found("doctor"))[0] == "My physician is kind"
+    await memory.use("off")
+    memory.embedded.clear()
+    await memory.use("wider toy")
+    assert not memory.embedded and (await memory.found("car"))[0] == "The vehicle is red"
+    await memory.recall.rebuild()
+    assert (await memory.found("car"))[0] == "The vehicle is red" and len(memory.recall.indexer.vectors.codes) == 2
+
+
+async def test_deleting_or_rewriting_an_event_leaves_nothing_of_it(memory, tmp_path):
+    deleted, rewritten = await memory.add("physician zq7741xkv"), await memory.add("vehicle wj5519ypd")
+    await memory.use("toy")
+    await memory.database.execute(events.delete().where(events.c.id == deleted.id))
+    await memory.database.execute(events.update().where(events.c.id == rewritten.id).values(text="a bill"))
+    assert await memory.found("doctor car zq7741xkv wj5519ypd") == [] and await memory.found("bill") == ["a bill"]
+    await memory.recall.catch_up()
+    assert len(memory.recall.indexer.vectors.codes) == len(await memory.database.rows(passages.select())) == 1
+    assert await memory.found("invoice") == ["a bill"]
+    await memory.database.scrub()
+    stored = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+    assert b"7741xkv" not in stored and b"5519ypd" not in stored and b"physi" not in stored
+
+
+async def test_no_question_is_read_as_search_syntax(memory):
+    await memory.add("near the pier")
+    for question in ('"', "NEAR(a b)", "pier* OR -x:", "\ud800 \0", "", "31 February 2023", "0 days ago", "2023-13-45"):
+        assert await memory.found(question) in ([], ["near the pier"])
+
+
+@given(st.lists(st.sampled_from(["word ", "End. ", "\n", "字", "x" * 400]), max_size=60).map("".join))
+def test_passages_cover_the_text(text):
+    cuts = list(spans(text))
+    assert "".join(text[start:stop] for start, stop in cuts) == text
+    assert all(stop - start <= WHOLE_CHARS for start, stop in cuts) and all(a[1] == b[0] for a, b in pairwise(cuts))
+
+
+@given(st.text())
+def test_a_term_holds_nothing_that_an_index_would_split_or_obey(text):
+    for term in terms(text) + Query.read(text, datetime.now(UTC)).terms:
+        assert term.split() == [term] and all(mark.isalnum() or not mark.isascii() for mark in term)
