@@ -22,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from memory.events import OWNER, Event, Kind
 from memory.log import Log
-from memory.recall.candidates import DEEP, gather
+from memory.recall.candidates import DEEP, gather, likely_speakers
 from memory.recall.codes import Codes, quantise
 from memory.recall.download import fetch
 from memory.recall.features import Features
@@ -61,12 +61,14 @@ async def examples(conversation, model):
 
         await database.write(store)
         await database.write(embed)
-        search = partial(gather, scope=Scope(OWNER, True, ()), depth=DEEP, nearest=codes.nearest)
+        scope = Scope(OWNER, True, ())
+        search = partial(gather, scope=scope, depth=DEEP, nearest=codes.nearest)
         for item in conversation["questions"]:
             query = Query.read(item["question"], datetime.now(UTC))
+            text = query.as_asked_by(await database.read(partial(likely_speakers, query=query, scope=scope)))
             evidence = {index + 1 for index in item["evidence"]}
             for way in ("words", "meaning"):
-                query.vector = quantise(model.embed([query.text]))[0] if way == "meaning" else None
+                query.vector = quantise(model.embed([text]))[0] if way == "meaning" else None
                 candidates = await database.read(partial(search, query=query))
                 columns = Features(query, candidates).columns if candidates.passages else {}
                 found[way].append((candidates.passages, columns, evidence, item.get("category", 0)))

@@ -1,22 +1,19 @@
 """Searches the event log and packs the best passages into a budget of characters."""
 
 import asyncio
-from collections.abc import Callable, Collection
-from datetime import UTC, datetime, tzinfo
+from collections.abc import Collection
+from datetime import datetime, tzinfo
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import BeforeValidator, Field, NonNegativeInt
-from sqlalchemy import Connection
 
-from memory.database import Database
+from memory.database import Database, T, Work
 from memory.discovery import load
-from memory.faults import Fault
 from memory.recall.hits import Found, Hit
 from memory.recall.indexer import Indexer, OpenEmbedder
 from memory.recall.passages import index_again
 from memory.recall.traits import is_small_talk
-from memory.recall.vectors import Embed
 from memory.section import Section
 
 if TYPE_CHECKING:
@@ -38,14 +35,8 @@ class RecallSettings(Section):
     least_similarity: Annotated[float, Field(ge=0, le=1)]
 
 
-async def _unwired(name: str) -> Embed:
-    raise Fault("No embedder is wired in.")
-
-
 class Recall:
-    def __init__(
-        self, database: Database, settings: RecallSettings, zone: tzinfo = UTC, open_embedder: OpenEmbedder = _unwired
-    ) -> None:
+    def __init__(self, database: Database, settings: RecallSettings, zone: tzinfo, open_embedder: OpenEmbedder) -> None:
         self.indexer = Indexer(database, settings.embedding_model, open_embedder)
         self._database, self._settings, self._zone = database, settings, zone
         self._turns = asyncio.Semaphore(SEARCHES_AT_ONCE)
@@ -78,8 +69,11 @@ class Recall:
     ) -> Found:
         """The best passages that `audience` may see, but for the events that the asker already has."""
         await self._load_ranker()
-        search = await self._prepare(question, audience, untrusted, known, SEARCH_PATIENCE)
-        return await self._read(search.asked, max_chars)
+        search = await self._prepare(question, audience, untrusted, known)
+        if search.query.terms and (vectors := self.indexer.vectors):
+            text = await self._read(search.reword)
+            search.query.vector, search.nearest = await vectors.of(text, SEARCH_PATIENCE), vectors.codes.nearest
+        return await self._read(partial(search.asked, room=max_chars, least=self._settings.least_similarity))
 
     async def relevant(
         self, message: str, audience: str, max_chars: int, *, untrusted: bool, known: Collection[int]
@@ -87,22 +81,21 @@ class Recall:
         """What is worth putting in front of the model beside a new message. Often that is nothing."""
         if is_small_talk(message):
             return Found([], 0)
-        search = await self._prepare(message, audience, untrusted, known, TURN_PATIENCE)
-        return await self._read(search.unasked, max_chars)
+        search = await self._prepare(message, audience, untrusted, known)
+        if search.query.terms and (vectors := self.indexer.vectors):
+            text = search.query.text  # as it stands, so that this vector serves for indexing the message too
+            search.query.vector, search.nearest = await vectors.of(text, TURN_PATIENCE), vectors.codes.nearest
+        return await self._read(partial(search.unasked, room=max_chars, least=self._settings.least_similarity))
 
     async def _load_ranker(self) -> None:
         self._rank = self._rank or (await load("memory.recall.ranker")).rank
 
-    async def _prepare(
-        self, text: str, audience: str, untrusted: bool, known: Collection[int], patience: float
-    ) -> "Search":
+    async def _prepare(self, text: str, audience: str, untrusted: bool, known: Collection[int]) -> "Search":
         self._search = self._search or (await load("memory.recall.search")).Search
         search = self._search(text, datetime.now(self._zone), audience, untrusted, known)
         search.rank = self._rank
-        if search.query.terms and (vectors := self.indexer.vectors):
-            search.query.vector, search.nearest = await vectors.of(search.query.text, patience), vectors.codes.nearest
         return search
 
-    async def _read(self, find: Callable[[Connection, int, float], Found], room: int) -> Found:
+    async def _read(self, work: Work[T]) -> T:
         async with self._turns:
-            return await self._database.read(lambda connection: find(connection, room, self._settings.least_similarity))
+            return await self._database.read(work)

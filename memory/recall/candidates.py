@@ -41,7 +41,8 @@ class Depth:
     without: int = 0  # traits that rule a match out
 
 
-DEEP = Depth(each=80, widened=30, reach=2, effort=12_000)
+DEEP = Depth(each=100, widened=40, reach=2, effort=12_000)
+GLANCE = Depth(each=12, widened=6, reach=1, effort=1000)
 QUICK = Depth(each=10, widened=3, reach=1, effort=400, without=BITS["empty"])  # on every turn's path
 
 
@@ -70,6 +71,11 @@ _DURING = (
     .limit(bindparam("limit"))
 )
 _TOTAL = select(func.max(events.c.id))
+
+
+def likely_speakers(connection: Connection, query: Query, scope: Scope) -> set[str]:
+    """Who speaks in the passages that a glance at the index finds, and next to them."""
+    return {passage.speaker for passage in gather(connection, query, scope, GLANCE, None).passages}
 
 
 def gather(connection: Connection, query: Query, scope: Scope, depth: Depth, nearest: Nearest | None) -> Candidates:

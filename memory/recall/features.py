@@ -69,15 +69,19 @@ class Features:
             "count number": traits["number"] * ("count" in wants),
             "who name": traits["name"] * ("name" in wants),
             "speaker": self._speaker(),
+            "novel": _novelty(rows),
+            "follows": (self.steps["-1"] < self.size) * 1.0,
         }
-        self.columns["second"] = self._around(self.columns["opens"])["-1"]
 
     def _speaker(self) -> Column:
         """Whether the question is about the one who spoke: by name, as "I", or as "you"."""
         asked, wants = self.query.terms, self.query.wants
         named = {speaker for speaker, name in self.names.items() if name and name[0] in asked}
         if named - ASSISTANTS:
-            return np.array([1.0 if row.speaker in named else 0.0 if row.speaker else 0.7 for row in self.rows])
+            names = [f" {self.names[speaker][0]} " for speaker in named]
+            about = np.array([any(name in row.terms for name in names) for row in self.rows])
+            about = about * (1 - self.traits["addresses"]) * (1 - self.traits["second_person"])
+            return np.maximum([row.speaker in named for row in self.rows], 0.9 * about)
         assistant = np.array([_by_assistant(row) for row in self.rows])
         return assistant * 0.5 if "yours" in wants else ~assistant * (0.7 if "own" in wants else 0.3)
 
@@ -101,7 +105,6 @@ class Features:
         self.columns |= {
             "bm25": _of_best(bm25),
             "share": akin @ rarity,
-            "rarest": _of_best((akin * rarity).max(axis=1, initial=0)),
             "with previous": _of_best(np.maximum(akin, around["-1"]) @ rarity),
             "window": _of_best(near @ rarity),
             "wide window": _of_best(wide @ rarity),
@@ -144,11 +147,20 @@ class Features:
 
         self._in_context("meaning", scaled(similarity))
         centred = _unit(vectors - vectors[embedded].mean(axis=0)) if embedded.sum() > 20 else vectors
-        self.columns["distinct meaning"] = distinct = scaled(centred @ asked)
+        self.columns["distinct meaning"] = scaled(centred @ asked)
         around = self._around(centred)
         self.columns["window meaning"] = scaled(_unit(centred + 0.7 * around["-1"] + 0.5 * around["+1"]) @ asked)
-        lead = np.exp(4 * (distinct + self.columns["with previous"]))
-        self.columns["like the best"] = scaled(centred @ (lead @ centred))
+
+
+def _novelty(rows: list[Passage]) -> Column:
+    """The share of each one's terms that no earlier candidate has."""
+    seen: set[str] = set()
+    shares = []
+    for row in rows:
+        own, before = row.terms.split(), len(seen)
+        seen.update(own)
+        shares.append((len(seen) - before) / (len(own) + 2))
+    return np.array(shares)
 
 
 def _by_assistant(row: Passage) -> bool:

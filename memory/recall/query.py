@@ -64,6 +64,14 @@ class Query:
             found = found[: MOST_TERMS // 2] + found[-MOST_TERMS // 2 :]
         return cls(text, found, named, {name for name, cue in _WANTS.items() if cue.search(folded)}, now.timestamp())
 
+    def as_asked_by(self, speakers: Collection[str]) -> str:
+        """People speak of themselves as "I", so a question about a speaker is closer to their words when put so."""
+        names = {re.escape(name) for speaker in speakers for name in (speaker, *speaker.split()[:1]) if len(name) > 1}
+        if not names:
+            return self.text
+        pattern = rf"\b(?:{'|'.join(sorted(names, key=len, reverse=True))})\b(['’]s?)?"
+        return re.sub(pattern, lambda named: "my" if named[1] else "I", self.text)
+
 
 def prefix(term: str) -> str:
     """What the term's kin begin with, or "" if it has none."""

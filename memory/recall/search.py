@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection, bindparam, select
 
 from memory.log import fetch
-from memory.recall.candidates import DEEP, QUICK, Candidates, Nearest, Passage, gather
+from memory.recall.candidates import DEEP, QUICK, Candidates, Nearest, Passage, gather, likely_speakers
 from memory.recall.hits import Found, Hit
 from memory.recall.query import Query, Scope
 from memory.recall.selection import ALIKE, Bearing, Ranked, cost, leading, pack
@@ -23,17 +23,21 @@ class Search:
         self.rank: Rank | None = None  # these two are given once they have loaded
         self.nearest: Nearest | None = None
 
-    def asked(self, connection: Connection, room: int, least_similarity: float) -> Found:
+    def reword(self, connection: Connection) -> str:
+        """The text to embed."""
+        return self.query.as_asked_by(likely_speakers(connection, self.query, self._scope))
+
+    def asked(self, connection: Connection, room: int, least: float) -> Found:
         candidates = gather(connection, self.query, self._scope, DEEP, self.nearest)
         bearing = Bearing(self.query, candidates)
-        chosen = pack(bearing.searched_for(self._ranked(candidates, bearing), least_similarity), room)
+        chosen = pack(bearing.searched_for(self._ranked(candidates, bearing), least), room)
         return Found(_hits(connection, chosen), len({passage.event for passage in candidates.withheld}))
 
-    def unasked(self, connection: Connection, room: int, least_similarity: float) -> Found:
+    def unasked(self, connection: Connection, room: int, least: float) -> Found:
         query, scope = self.query, self._scope
         candidates = gather(connection, query, scope, QUICK, self.nearest)
         bearing = Bearing(query, candidates)
-        ranked = [one for one in self._ranked(candidates, bearing) if bearing.bears(one, least_similarity)]
+        ranked = [one for one in self._ranked(candidates, bearing) if bearing.bears(one, least)]
         chosen = pack(leading(ranked), room, ALIKE)
         today = [p for p in said_elsewhere(connection, query, scope) if p.event not in scope.known and p not in chosen]
         chosen += pack([Ranked(0, passage) for passage in today], room - sum(map(cost, chosen)), ALIKE)

@@ -9,7 +9,7 @@ from memory.recall.query import Query, prefix
 from memory.recall.traits import BITS
 
 LABEL_CHARS = 30  # the date and punctuation that frame a passage in a prompt
-THRIFT = 0.7  # how much a passage's length counts against it
+THRIFT = 0.85  # how much a passage's length counts against it
 ALIKE = 0.8  # the share of terms in common at which two passages say the same
 BEHIND = 4.0  # how far below the best score a memory may be and still come unasked
 HELPED_BY_WORDS = 0.15  # how much less similar a passage may be if it shares words too

@@ -11,6 +11,7 @@ _PATTERNS = {
     "first_person": r"(?i)\b(?:i|we)\b|我|私",
     "possessive": r"(?i)\b(?:my|our)\b",
     "second_person": r"(?i)\byour?\b",
+    "addresses": r"(?:, |\b(?i:hey|hi|thanks|congrats|wow|yeah|sure) )[A-Z]\w+ ?(?:[.!?,:-]|$)|^[A-Z]\w+[,!]",
     "past": rf"(?i)\b(?:yesterday|ago|recently|last (?:night|week|weekend|month|year|summer|{'|'.join(WEEKDAYS)}))\b",
     "timely": r"(?i)\b(?:today|tonight|tomorrow|next|soon|since|lately|"
     r"(?:day|week|weekend|month|year)s?|(?:19|20)\d\d)\b",
