@@ -68,7 +68,8 @@ async def test_a_tasks_question_joins_the_history_and_the_task_cannot_schedule(a
     )
     await clock.skip(3601)
     assert ["A job cannot" in result for result in model.results()] == [True, True]
-    assert "set it up" not in model.prompt() and len(await app.get("/jobs")) == 1
+    assert [message["role"] for message in model.requests[-2]["messages"]] == ["system", "user"]
+    assert len(await app.get("/jobs")) == 1
     await app.say("yes")
     assert model.requests[-1]["messages"][-2] == {"role": "assistant", "content": "Shall I renew it?"}
 
@@ -219,3 +220,10 @@ async def test_a_stale_run_is_skipped_and_old_runs_leave_nothing_behind(app, clo
     assert [run.state for run in await jobs.runs(1)] == ["skipped", "completed"]
     kept = select(func.count()).where(events.c.thread.startswith("@job:"))
     assert await app.replies() == ["stretch"] * 3 and await app.assistant.database.value(kept) == 1
+
+
+async def test_forgetting_a_reminders_words_removes_the_reminder(app):
+    await app.start()
+    await app.say("/remind in 1h feed the axolotl")
+    await app.post("/memory/forget", text="axolotl", confirm=True)
+    assert await app.get("/schedules") == [] and not app.files_holding("axolotl")
