@@ -22,7 +22,7 @@ from agent.local_dispatcher import LocalDispatcher
 from agent.models.client import Models
 from agent.outbox import TOPIC as OUTBOX
 from agent.outbox import Outbox
-from agent.pack import Pack, Service
+from agent.pack import MOUNTED, Pack, Service
 from agent.registry import Registry
 from agent.replies import finish
 from agent.rules import Rules
@@ -95,6 +95,7 @@ class Assistant:
         if pack and self.serving:
             self._start(pack)
             self.bus.publish(Update(OUTBOX))
+        self.bus.deliver(Update(MOUNTED))
 
     async def serve(self) -> None:
         """Picks up whatever the last process left unfinished, and starts listeners, deliveries and jobs."""

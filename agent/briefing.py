@@ -51,6 +51,8 @@ async def profile_of(assistant: "Assistant", thread: Thread, words: str = "") ->
     for pack in assistant.registry.packs.values():
         if pack.shape:
             await pack.shape(profile, thread, words)
+    if not profile.remembers:
+        profile.memory, profile.advice, profile.recall_chars = [], {}, 0
     packs = assistant.registry.packs
     profile.instructions += [packs[name].instructions for name in sorted(profile.packs) if name in packs]
     if listed := [pack for pack in assistant.registry.loadable(thread, profile) if pack.name not in profile.packs]:

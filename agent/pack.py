@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from agent.channel import Channel
 from agent.command import Command
@@ -10,6 +11,10 @@ from agent.threads import Thread
 from agent.tool import Tool
 from memory.faults import Fault
 
+if TYPE_CHECKING:
+    from agent.jobs import Job
+
+MOUNTED = "@packs"  # the topic that tells of a pack being added, replaced or removed
 Service = Callable[[], Awaitable[None]]
 Webhook = Callable[[Mapping[str, str], bytes], Awaitable[None]]  # takes headers by lower-case name, and the body
 
@@ -31,6 +36,9 @@ class Pack:
     more_tools: Callable[[str], Awaitable[Sequence[Tool]]] | None = None
     # Adjusts a thread's profile before each model call, given the newest words. It is on every turn's path.
     shape: Callable[[Profile, Thread, str], Awaitable[None]] | None = None
+
+    # The schedules of the agent in this pack's folder, each with a name. They are off until the owner enables it.
+    jobs: Callable[[], Awaitable[Sequence["Job"]]] | None = None
 
     channel: Channel | None = None
     webhooks: Mapping[str, Webhook] = field(default_factory=dict)

@@ -25,4 +25,5 @@ class Profile:
     packs: set[str] = field(default_factory=set)  # whose tools are offered directly
     only: set[str] | None = None  # if set, the names of the only packs and tools that may be used
     grants: set[tuple[str, str]] = field(default_factory=set)  # (tool, scope)
+    remembers: bool = True  # if not, neither core memory nor recall enters the prompt
     planning: bool = False  # nothing but reads and the plan itself may run

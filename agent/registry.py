@@ -46,7 +46,8 @@ class Registry:
         return [
             tool
             for pack, tool in self._tools.values()
-            if (tool.core or pack.name in profile.packs) and usable(pack, tool, thread, profile)
+            if (tool.core or pack.name in profile.packs or tool.name in profile.packs)
+            and usable(pack, tool, thread, profile)
         ]
 
     def loadable(self, thread: Thread, profile: Profile) -> list[Pack]:

@@ -19,6 +19,8 @@ def variable_named(config: Config, name: str) -> str:
     typed = name.strip().upper().replace(" ", "_")
     if found := known.get(typed) or by_path.get(name.strip().lower()):
         return found
+    if typed.endswith("_AGENT_AUTONOMY") and typed.isidentifier():
+        return typed
     if typed.endswith("_API_KEY") and typed.isidentifier() and not get_close_matches(typed, known, 1, 0.9):
         return typed  # for a provider that litellm knows
     close = [known for known in known if typed in known] or get_close_matches(typed, known, 3)

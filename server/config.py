@@ -21,6 +21,7 @@ Key = tuple[str, ...]
 _HERE = Path(__file__).parent
 SHIPPED = next(path for path in (_HERE / "config.yaml", _HERE.parent / "config.yaml") if path.exists())
 _VARIABLE = re.compile(r"\$\{([\w|]+)(?::-?(.*?))?\}")
+_FAMILY = re.compile(r"\$\{\*(\w+)\}")  # every variable whose name ends so
 _INHERITED = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LC_\w+|TMPDIR|DISPLAY|WAYLAND_DISPLAY|XDG_\w+|HF_(HOME|ENDPOINT|HUB_\w+)"
     r"|SSL_CERT_\w+|(REQUESTS|CURL)_CA_BUNDLE|(?i:(https?|all|no)_proxy)"
@@ -46,6 +47,13 @@ class Config:
             _merge(shipped, parse_yaml(read_text(extra), str(extra)))
         own = self._own_settings(shipped)
         for key, template in _leaves(shipped):
+            if isinstance(template, str) and (family := _FAMILY.fullmatch(template)):
+                self.settings[key] = Setting({}, f"the default of {'.'.join(key)}")
+                for name, (value, origin) in self.variables.items():
+                    if name.endswith(family[1]):
+                        member = (*key, name.removesuffix(family[1]).lower())
+                        self.settings[member] = Setting(value, f"{name} in {origin}", (name,))
+                continue
             match = _VARIABLE.fullmatch(template) if isinstance(template, str) else None
             names = tuple(match[1].split("|")) if match else ()
             if name := next((name for name in names if name in self.variables), None):
@@ -152,7 +160,7 @@ def _misplaced(key: Key, shipped: dict[str, Any]) -> tuple[int, str] | None:
         return None
     node: Any = shipped
     for depth, name in enumerate(key):
-        if node == {} or key[:depth] in _OPEN_ENDED:
+        if node == {} or (isinstance(node, str) and _FAMILY.fullmatch(node)) or key[:depth] in _OPEN_ENDED:
             return None
         if not isinstance(node, dict):
             return depth, f"{'.'.join(key[:depth])} takes one value, not a section."

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 TOPIC = "@files"
 SETTINGS = ("config.yaml", SHARED_ENV_FILE)
 FILES = (*SETTINGS, "approvals.yaml", "token")
-FOLDERS = ("context", "skills", "skills-review", "agents", "tools")
+FOLDERS = ("context", "skills", "skills-review", "agents", "personalities", "tools")
 FILE_BYTES = 5_000_000
 AGREED = "shared.json"  # each file's digest when this machine and the database last agreed
 

@@ -1,0 +1,112 @@
+import json
+
+from agent.jobs import Jobs
+from tests.kit.model import Call
+from tests.kit.standin import eventually
+
+GARDENER = "---\ndescription: plans the garden\n{}---\nYou know every perennial.\n"
+
+
+async def test_a_file_adds_an_agent_at_once_and_a_broken_one_harms_no_other(app, model):
+    await app.start()
+    app.write("agents/Gardener.MD", "\ufeff" + GARDENER.format("").replace("\n", "\r\n"))
+    app.write("agents/broken.md", GARDENER.format("autonomy: wild\n"))
+    listed = await app.say("/agents")
+    assert (
+        "**gardener**: plans the garden (supervised; no schedules)" in listed
+        and "broken.md: autonomy is wrong" in listed
+    )
+    await app.say("/agent Gardener")
+    await app.say("What shall I plant?")
+    assert "every perennial" in model.prompt()
+    await app.say("/agent main")
+    await app.say("And now?")
+    assert "every perennial" not in model.prompt() and "gardener (plans the garden)" in model.prompt()
+
+
+async def test_an_agent_keeps_to_its_packs_its_memory_and_its_autonomy(app, model):
+    app.write("agents/gardener.md", GARDENER.format("packs: files\nmemory: own\nautonomy: autonomous\nrole: coding\n"))
+    app.write("context/personal.md", "I live at Rose Cottage")
+    await (await app.start()).say("The hedge is beech", "other")
+    await app.say("/agent gardener")
+    calls = [
+        Call("write_file", path="plan", content="x"),
+        Call("run_shell", command="true"),
+        Call("recall", query="hedge"),
+    ]
+    (script := model["coding"]).script(calls)
+    await app.say("What is the hedge?")
+    assert [text[:5] for text in script.results()] == ["Wrote", "run_s", "recal"]
+    assert "beech" not in script.prompt() and "Rose Cottage" not in script.prompt() and "list_files" in script.prompt(0)
+    await app.restart(GARDENER_AGENT_AUTONOMY="Supervised")
+    script.script(calls[0])
+    assert "Approval 1" in await app.say("again")
+
+
+async def test_the_assistant_hands_work_over_with_no_extra_call(app, model):
+    def answer(request):
+        return "Plant salvia." if "every perennial" in json.dumps(request) else "Asked."
+
+    app.write("agents/gardener.md", GARDENER.format(""))
+    model.script(Call("call_tool", name="hand_over", arguments={"agent": "gardener", "task": "Pick a plant"}))
+    model.default = answer
+    assert await (await app.start()).say("What shall I plant?") == "Asked."
+    assert any("Plant salvia." in text for text in await app.replies(at_least=2)) and len(model.requests) == 3
+
+
+async def test_schedules_and_grants_are_off_until_enabled_and_cannot_grow_unseen(app, model):
+    duties = "grants: write_file:{}\nschedules:\n  - when: every day at 7am\n    task: Check the frost\n"
+    plan = app.home / "workspace/plan"
+    app.write("agents/gardener.md", GARDENER.format(duties.format(plan)))
+    await (await app.start()).say("/agent gardener")
+    assert await app.get("/schedules") == []
+    question = await app.say("/agents enable gardener")
+    assert "every day at 7am: Check the frost" in question and f"may use write_file on {plan}" in question
+    await app.approve()
+    await eventually(lambda: app.get("/schedules"))
+    model.script(Call("write_file", path="plan", content="x"))
+    assert await app.say("write the plan") == "ok" and plan.exists()
+
+    app.write("agents/gardener.md", GARDENER.format(duties.format(f"{plan}2")))
+    model.script(Call("write_file", path="plan2", content="x"))
+    assert "Approval 2" in await (await app.restart()).say("write another")
+    assert "wants new grants" in await app.say("/agents")
+    (app.home / "agents/gardener.md").unlink()
+    await app.restart()
+
+    async def cancelled():
+        return (await Jobs(app.assistant).named("agent:gardener:1")).state == "cancelled"
+
+    await eventually(cancelled)
+
+
+async def test_newagent_interviews_and_writes_the_file(app, model):
+    model.script(
+        "What shall it be called?",
+        Call("create_agent", name="Wine Guide", description="wine", instructions="Pair well."),
+    )
+    assert await (await app.start()).say("/newagent wine") == "What shall it be called?"
+    assert "/agent wine-guide" in await app.say("Wine Guide")
+    await app.say("/agent wine-guide")
+    await app.say("Fish?")
+    assert "Pair well." in model.requests[-1]["messages"][0]["content"]
+
+
+async def test_the_personality_is_a_setting(app, model):
+    await (await app.start()).say("/config AGENT_PROFILE=Smith")
+    await app.say("hi")
+    assert "sardonic" in model.prompt()
+
+
+async def test_the_example_pack_works_once_it_is_switched_on(app):
+    app.write("config.yaml", "packs:\n  example:\n    enabled: true\n    greeting: Hej\n")
+    assert await (await app.start()).say("/greet you") == "Hej, you!"
+    await app.say("/agents enable example")
+    await app.approve()
+    (job,) = await eventually(lambda: app.get("/schedules"))
+    await Jobs(app.assistant).run_now(job["id"])
+
+    async def greeted():
+        return "Hej, world!" in await app.replies()
+
+    await eventually(greeted)
