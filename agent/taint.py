@@ -9,7 +9,14 @@ from agent.window import Exchange
 from memory.events import Event, Kind
 
 URL = re.compile(r"""(?:\b[a-z][a-z0-9+.-]{1,15}://|\bwww\.)[^\s<>"'`]+""", re.IGNORECASE)
-_BARE_HOST = re.compile(r"""(?<![\w.@/:-])(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}[/?][^\s<>"'`]+""", re.IGNORECASE)
+# A name with a path or a subdomain can carry text. Two labels alone cannot, and are more often a file's name.
+_BARE_HOST = re.compile(
+    r"""(?<![\w.@/:-])(?:(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}[/?][^\s<>"'`]+"""
+    r"""|(?<!`)(?:[\w-]{1,63}\.){2,8}[a-z]{2,24}\b(?!\())""",
+    re.IGNORECASE,
+)
+_CODE_BLOCK = re.compile(r"(^```[\w+#-]*\n(?:(?!.*(?:```|\r)).*\n)*+```$)", re.MULTILINE)
+_DOUBTFUL = re.compile(r"```|~~~|^[\s>*+\d.)-]{0,40}<|\r", re.MULTILINE)
 _TRAILING = ".,;:!?)]}*_"
 
 
@@ -60,6 +67,7 @@ def given_urls(seen: Iterable[Event]) -> set[str]:
             written += "".join(call["arguments"] for call in event.data["calls"]).replace("\\/", "/")
         elif event.kind not in (Kind.STEP, Kind.REPLY) and not (event.data.get("echo") or event.data.get("failed")):
             found = {*URL.findall(event.text), *_BARE_HOST.findall(event.text)}
+            found |= {host for url in found for host in re.findall(r"(?<=://)[^/?#]+", url)}
             forms = {form for url in found for form in (url, url.rstrip(_TRAILING), re.split(r"[)\]]", url)[0])}
             given |= {url for url in forms if event.kind == Kind.MESSAGE or url.rstrip(_TRAILING) not in written}
     return given
@@ -67,8 +75,14 @@ def given_urls(seen: Iterable[Event]) -> set[str]:
 
 def defuse(text: str, given: Iterable[str] = ()) -> str:
     """Leaves nothing that a client would load by itself: no image, no HTML, and no live link but those in `given`."""
-    allowed = set(given)
+    allowed, parts = set(given), _CODE_BLOCK.split(text)
+    # A client loads nothing from a code block, provided that no parser could doubt where the blocks are.
+    if _DOUBTFUL.search("".join(parts[::2])):
+        parts = [text]
+    return "".join(part if index % 2 else _defuse_prose(part, allowed) for index, part in enumerate(parts))
 
+
+def _defuse_prose(text: str, allowed: set[str]) -> str:
     def link(match: re.Match[str]) -> str:
         url = match[0]
         if url in allowed or url.rstrip(_TRAILING) in allowed:

@@ -64,9 +64,8 @@ async def throughput(folder, model, server, count):
     psutil.cpu_percent()
     begun = time.monotonic()
     await load(machines, 640, [])
-    print(
-        f"{count} processes: {640 / (time.monotonic() - begun):.0f} turns a second, at {psutil.cpu_percent():.0f}% of all cores"
-    )
+    rate = 640 / (time.monotonic() - begun)
+    print(f"{count} processes: {rate:.0f} turns a second, at {psutil.cpu_percent():.0f}% of all cores")
     await asyncio.gather(*(machine.stop() for machine in machines))
 
 

@@ -3,7 +3,7 @@ import time
 
 import pytest
 import time_machine
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -88,11 +88,20 @@ async def test_a_tainted_reply_keeps_given_links_and_defuses_the_rest(app, model
 
 PIECES = [
     *("!", "[x]", "(", ")", "[x]: ", "\n", "\n\n", "<", ">", " ", "\\", "img src=", "a href=", "div style="),
+    *("\n```\n", "\n```\n", "```", "~~~", "\n<b>\n", "\n- ", "\r", "\n> ", "![](https://e.example/s)"),
     *("https://e.example/s", "&#104;ttps://e.example/s", "//e.example/s", "https:e.example", "HTTPS://E.EXAMPLE"),
     *("https:\\/\\/e.example", "mailto:a@e.example?body=s"),
 ]
 
 
+def test_code_stays_as_it_was_written_and_a_subdomain_does_not():
+    code = '```html\n<img src="https://e.example/a.png">\n```'
+    assert defuse(f"In main.py, `os.path.sep`:\n{code}\nsecret.e.example") == (
+        f"In main.py, `os.path.sep`:\n{code}\nsecret[.]e[.]example"
+    )
+
+
+@settings(max_examples=500)
 @given(st.lists(st.sampled_from(PIECES), max_size=9).map("".join))
 def test_no_markdown_renderer_finds_anything_to_load_in_defused_text(text):
     html = MarkdownIt().render(defuse(text))
