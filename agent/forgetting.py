@@ -22,6 +22,7 @@ from memory.events import Kind
 from memory.faults import Fault
 from memory.forgetting.erasing import BLANK, batches, echoes, erase
 from memory.forgetting.matching import SOURCES, Selection, holds, phrase_pattern, select_phrase, stream
+from memory.imports.summaries import summary_file
 from memory.tables.imports import imports
 from memory.tables.log import events, files
 from memory.tombstones import bury
@@ -31,8 +32,8 @@ if TYPE_CHECKING:
 
 What = Literal["phrase", "person", "thread", "import"]
 BACKUPS = "backups"  # in `assistant.state`: the paths of the archives that have been written
-OWN_FILES = ("context/**/*", "skills/**/*", "agents/*", "workspace/**/*")  # the owner's, so named and never changed
-COPIES = ("dumps/*", "summaries/**/*", "famulus.log*")  # ours
+OWN_FILES = ("context/**/*", "skills*/**/*", "agents/*", "workspace/**/*")  # the owner's: named, never changed
+COPIES = ("dumps/*", "import-summaries/*", "import-uploads/*", "famulus.log*")  # ours
 _HEARING = select(pending.c.event, pending.c.thread).join(events).where(events.c.kind != Kind.COMMAND)
 
 
@@ -92,6 +93,9 @@ class Forgetting:
             return counts
 
         counts = await self._database.write(store)
+        for thread in selection.threads:  # a file's summary may retell what was erased from it
+            if thread.startswith("@import:"):
+                await assistant.home.delete(summary_file(thread))
         left = await self._finish(found.pattern, selection.events)
         return Forgotten(messages, counts, [*(path for (path,) in sources), *left])
 
@@ -203,7 +207,7 @@ def _sweep_home(home: Path, pattern: re.Pattern[str] | None) -> list[Path]:
             if not pattern or (path.stat().st_size < 50_000_000 and holds(path.read_text(errors="ignore"), pattern)):
                 yield path
 
-    for path in holding(COPIES if pattern else COPIES[:1]):
+    for path in holding(COPIES if pattern else COPIES[:-1]):
         if path.name.startswith("famulus.log") and pattern:
             path.write_text(pattern.sub(BLANK, path.read_text(errors="ignore")))
         else:
