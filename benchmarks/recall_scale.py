@@ -67,7 +67,7 @@ async def measure(path):
     settings = RecallSettings(automatic_chars=2000, embedding_model=MODEL, least_similarity=0.42)
     recall, begun = Recall(database, settings, UTC, open_embedder), time.perf_counter()
     await recall.catch_up()
-    print(f"{len(recall.indexer.vectors.codes):,} vectors loaded in {time.perf_counter() - begun:.1f} s")
+    print(f"{recall.indexer.vectors.codes.count():,} vectors loaded in {time.perf_counter() - begun:.1f} s")
     questions = sentences(np.random.default_rng(2), QUESTIONS, 4)
     questions[::10] = [f"{question} last month" for question in questions[::10]]
     for name, find, room in (("search", recall.search, 4000), ("automatic recall", recall.relevant, 2000)):

@@ -72,7 +72,7 @@ class Recall:
         search = await self._prepare(question, audience, untrusted, known)
         if search.query.terms and (vectors := self.indexer.vectors):
             text = await self._read(search.reword)
-            search.query.vector, search.nearest = await vectors.of(text, SEARCH_PATIENCE), vectors.codes.nearest
+            search.query.vector, search.codes = await vectors.of(text, SEARCH_PATIENCE), vectors.codes
         return await self._read(partial(search.asked, room=max_chars, least=self._settings.least_similarity))
 
     async def relevant(
@@ -84,7 +84,7 @@ class Recall:
         search = await self._prepare(message, audience, untrusted, known)
         if search.query.terms and (vectors := self.indexer.vectors):
             text = search.query.text  # as it stands, so that this vector serves for indexing the message too
-            search.query.vector, search.nearest = await vectors.of(text, TURN_PATIENCE), vectors.codes.nearest
+            search.query.vector, search.codes = await vectors.of(text, TURN_PATIENCE), vectors.codes
         return await self._read(partial(search.unasked, room=max_chars, least=self._settings.least_similarity))
 
     async def _load_ranker(self) -> None:

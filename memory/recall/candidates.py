@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, exists, func, select
 
 from memory.recall.fulltext import FullText
 from memory.recall.links import linked_events
 from memory.recall.query import Query, Scope, in_scope
 from memory.recall.traits import BITS
+from memory.tables.graph import aliases
 from memory.tables.log import events
-from memory.tables.search import PLACE_BITS, passages
+from memory.tables.search import PLACE_BITS, UNTRUSTED, passages
 
 Nearest = Callable[[bytes, Scope, int], list[int]]  # the passages in scope that lie closest to a vector
 
@@ -39,11 +40,12 @@ class Depth:
     reach: int  # neighbours on each side
     effort: int  # matches that the text index may rank
     without: int = 0  # traits that rule a match out
+    answers: bool = False  # a question brings the passage after it
 
 
 DEEP = Depth(each=100, widened=40, reach=2, effort=12_000)
 GLANCE = Depth(each=12, widened=6, reach=1, effort=1000)
-QUICK = Depth(each=10, widened=3, reach=1, effort=400, without=BITS["empty"])  # on every turn's path
+QUICK = Depth(each=10, widened=4, reach=0, effort=400, without=BITS["empty"], answers=True)  # for every turn
 
 
 @dataclass(slots=True)
@@ -70,7 +72,10 @@ _DURING = (
     .order_by(passages.c.time.desc())
     .limit(bindparam("limit"))
 )
-_TOTAL = select(func.max(events.c.id))
+# Two of these let a search skip the queries that could find nothing.
+_SURVEY = select(
+    select(func.max(events.c.id)).scalar_subquery(), exists().where(UNTRUSTED), exists().select_from(aliases)
+)
 
 
 def likely_speakers(connection: Connection, query: Query, scope: Scope) -> set[str]:
@@ -85,11 +90,12 @@ def gather(connection: Connection, query: Query, scope: Scope, depth: Depth, nea
         rows = connection.execute(_BY_ID, {**allowed, **more, "ids": wanted}).all() if (wanted := list(ids)) else ()
         return {row[0]: Passage(*row) for row in rows}
 
+    total, any_untrusted, any_names = connection.execute(_SURVEY).one()
     text = FullText(connection, query, scope, depth.effort, depth.without)
     lists = [text.best(depth.each)]
     if nearest and query.vector:
         lists.append(nearest(query.vector, scope, depth.each))
-    linked = linked_events(connection, query, scope, depth.each)
+    linked = linked_events(connection, query, scope, depth.each) if any_names else {}
     lists.append([event << PLACE_BITS for event in linked])
     dated: list[int] = []
     for since, until in query.periods:
@@ -100,14 +106,17 @@ def gather(connection: Connection, query: Query, scope: Scope, depth: Depth, nea
                 lists.append(text.best(depth.each // 2, during=(since, until)))
     found = read({*dated, *(passage for ids in lists for passage in ids)})
     edge = {passage for ids in lists for passage in ids[: depth.widened]}
+    if depth.answers:
+        asked = (found[at] for at in edge if at in found and found[at].traits & BITS["asks"])
+        found |= read({question.after for question in asked if question.after} - found.keys())
     for _ in range(depth.reach):
         edge = {near for at in edge if at in found for near in (found[at].before, found[at].after) if near}
         found |= read(edge - found.keys())
-    withheld = [] if scope.untrusted else text.best(depth.each, withheld=True)
+    withheld = text.best(depth.each, withheld=True) if any_untrusted and not scope.untrusted else []
     return Candidates(
         sorted(found.values()),
         text.counts,
-        max([connection.scalar(_TOTAL) or 0, *text.counts]),
+        max([total or 0, *text.counts]),
         bool(lists[0]),
         list(read(withheld, untrusted=True).values()),
         linked,

@@ -21,6 +21,15 @@ def quantise(vectors: Sequence[Sequence[float]]) -> list[bytes]:
     return [row.tobytes() for row in matrix.round().astype(np.int8)]
 
 
+def cosines(asked: bytes, vectors: Sequence[bytes | None]) -> list[float | None]:
+    """None for a passage that has no vector of this model yet."""
+    held = [vector for vector in vectors if vector and len(vector) == len(asked)]
+    matrix = np.frombuffer(b"".join([asked, *held]), np.int8).reshape(-1, len(asked)).astype(np.float32)
+    lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix)) + 1e-9
+    found = dict(zip(held, (np.einsum("ij,j", matrix, matrix[0]) / lengths / lengths[0]).tolist()[1:], strict=True))
+    return [found.get(vector or b"") for vector in vectors]
+
+
 def _signs(vectors: Sequence[bytes]) -> NDArray[np.uint64]:
     matrix = np.frombuffer(b"".join(vectors), np.int8).reshape(len(vectors), -1)
     bits = np.zeros((len(vectors), -(-matrix.shape[1] // 64) * 64), bool)
@@ -39,11 +48,13 @@ class Block:
 
 
 class Codes:
+    cosines = staticmethod(cosines)
+
     def __init__(self) -> None:
         self._blocks: list[Block] = []
         self._audiences: dict[str, int] = {}
 
-    def __len__(self) -> int:
+    def count(self) -> int:
         return sum(int(np.count_nonzero(block.scopes)) for block in self._blocks)
 
     def add(self, entries: Sequence[Entry]) -> None:

@@ -33,7 +33,6 @@ class Features:
         held = np.array([row.traits for row in rows])
         self.traits = {name: (held & bit > 0) * 1.0 for name, bit in BITS.items()}
         self.names = {speaker: terms(speaker) for speaker in {row.speaker for row in rows}}
-        self.similarity: list[float | None] | None = None
         self.columns: dict[str, Column] = {}
         self._priors()
         self._words()
@@ -137,15 +136,13 @@ class Features:
         )
         vectors = _unit(np.frombuffer(joined, np.int8).reshape(self.size, -1).astype(np.float32))
         asked = _unit(np.frombuffer(vector, np.int8).astype(np.float32))
-        similarity = vectors @ asked
-        self.similarity = [cosine if has else None for cosine, has in zip(similarity.tolist(), embedded, strict=True)]
 
         def scaled(column: Column) -> Column:
             """From 0 for a middling candidate to 1 for the best. One with no vector yet is judged by its words."""
             middle = np.median(column[embedded]) if embedded.sum() > 20 else 0
             return np.where(embedded, _of_best(column - middle).clip(-1), self.columns["share"])
 
-        self._in_context("meaning", scaled(similarity))
+        self._in_context("meaning", scaled(vectors @ asked))
         centred = _unit(vectors - vectors[embedded].mean(axis=0)) if embedded.sum() > 20 else vectors
         self.columns["distinct meaning"] = scaled(centred @ asked)
         around = self._around(centred)

@@ -2,18 +2,23 @@
 
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, bindparam, select
 
 from memory.log import fetch
-from memory.recall.candidates import DEEP, QUICK, Candidates, Nearest, Passage, gather, likely_speakers
+from memory.recall.bearing import Bearing
+from memory.recall.candidates import DEEP, QUICK, Candidates, Depth, Passage, gather, likely_speakers
 from memory.recall.hits import Found, Hit
 from memory.recall.query import Query, Scope
-from memory.recall.selection import ALIKE, Bearing, Ranked, cost, leading, pack
+from memory.recall.selection import ALIKE, Ranked, cost, pack
 from memory.recall.today import said_elsewhere
 from memory.tables.log import events
 
-Rank = Callable[[Query, Candidates], list[Ranked]]
+if TYPE_CHECKING:
+    from memory.recall.codes import Codes
+
+Rank = Callable[[Query, Candidates], list[float]]
 _EVENTS = select(events).where(events.c.id.in_(bindparam("ids", expanding=True)))
 
 
@@ -21,35 +26,46 @@ class Search:
     def __init__(self, question: str, now: datetime, audience: str, untrusted: bool, known: Collection[int]) -> None:
         self.query, self._scope = Query.read(question, now), Scope(audience, untrusted, known)
         self.rank: Rank | None = None  # these two are given once they have loaded
-        self.nearest: Nearest | None = None
+        self.codes: Codes | None = None
 
     def reword(self, connection: Connection) -> str:
         """The text to embed."""
         return self.query.as_asked_by(likely_speakers(connection, self.query, self._scope))
 
     def asked(self, connection: Connection, room: int, least: float) -> Found:
-        candidates = gather(connection, self.query, self._scope, DEEP, self.nearest)
-        bearing = Bearing(self.query, candidates)
-        chosen = pack(bearing.searched_for(self._ranked(candidates, bearing), least), room)
+        """Generous: it leaves out small talk, and finds nothing only if nothing comes near."""
+        candidates, bearing = self._gather(connection, DEEP, least)
+        ranked = self._ranked(candidates, bearing) if candidates.passages and bearing.anything_near() else []
+        chosen = pack((one for one in ranked if bearing.worth_listing(one.passage)), room)
         return Found(_hits(connection, chosen), len({passage.event for passage in candidates.withheld}))
 
     def unasked(self, connection: Connection, room: int, least: float) -> Found:
-        query, scope = self.query, self._scope
-        candidates = gather(connection, query, scope, QUICK, self.nearest)
-        bearing = Bearing(query, candidates)
-        ranked = [one for one in self._ranked(candidates, bearing) if bearing.bears(one, least)]
-        chosen = pack(leading(ranked), room, ALIKE)
-        today = [p for p in said_elsewhere(connection, query, scope) if p.event not in scope.known and p not in chosen]
-        chosen += pack([Ranked(0, passage) for passage in today], room - sum(map(cost, chosen)), ALIKE)
+        """Picky and cheap: the ranker is run only when more bears on the message than there is room for."""
+        known = self._scope.known
+        candidates, bearing = self._gather(connection, QUICK, least)
+        ranked = bearing.leading([passage for passage in candidates.passages if passage.event not in known])
+        if self.rank and sum(cost(one.passage) for one in ranked) > room:
+            leading = {one.passage.id for one in ranked}
+            ranked = [one for one in self._ranked(candidates, bearing) if one.passage.id in leading]
+        chosen = pack(ranked, room, ALIKE)
+        today = [p for p in said_elsewhere(connection, self.query, self._scope) if p.event not in known]
+        left = room - sum(map(cost, chosen))
+        chosen += pack([Ranked(0, passage) for passage in today if passage not in chosen], left, ALIKE)
         withheld = {passage.event for passage in candidates.withheld if bearing.shares_words(passage)}
         return Found(_hits(connection, chosen), len(withheld))
 
+    def _gather(self, connection: Connection, depth: Depth, least: float) -> tuple[Candidates, Bearing]:
+        query, codes, cosines = self.query, self.codes, {}
+        candidates = gather(connection, query, self._scope, depth, codes.nearest if codes else None)
+        if codes and query.vector:
+            found = codes.cosines(query.vector, [passage.vector for passage in candidates.passages])
+            cosines = {passage.id: cosine for passage, cosine in zip(candidates.passages, found, strict=True)}
+        return candidates, Bearing(query, candidates, cosines, least)
+
     def _ranked(self, candidates: Candidates, bearing: Bearing) -> list[Ranked]:
-        if self.rank and candidates.passages:
-            ranked = self.rank(self.query, candidates)
-        else:  # in the first moments after a start, no turn waits for the ranker
-            ranked = [Ranked(8 * bearing.share(passage), passage) for passage in candidates.passages]
-        return [one for one in ranked if one.passage.event not in self._scope.known]
+        assert self.rank
+        scored = zip(self.rank(self.query, candidates), candidates.passages, strict=True)
+        return [Ranked(score + bearing.bonus(p), p) for score, p in scored if p.event not in self._scope.known]
 
 
 def _hits(connection: Connection, chosen: Sequence[Passage]) -> list[Hit]:

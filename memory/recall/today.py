@@ -5,11 +5,11 @@ from sqlalchemy import Connection, bindparam, select
 from memory.events import OWNER, Kind
 from memory.recall.candidates import PASSAGES, Passage
 from memory.recall.query import Query, Scope
-from memory.recall.selection import HOLLOW
+from memory.recall.traits import HOLLOW
 from memory.tables.log import events
 from memory.tables.search import passages
 
-HOURS, MOST, LONGEST, LOOKED_AT = 12, 3, 300, 200
+HOURS, MOST, LONGEST, LOOKED_AT = 12, 3, 300, 60
 _NOT_SPOKEN = ("@import:", "@job:")  # threads whose messages nobody typed just then
 _latest = passages.alias()
 _ELSEWHERE = (

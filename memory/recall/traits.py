@@ -21,6 +21,7 @@ _PATTERNS = {
     "name": r"[a-z] [A-Z][a-z]+ ?[\w.]|[\"“]\w",
 }
 BITS = {name: 1 << place for place, name in enumerate([*_PATTERNS, "empty"])}
+HOLLOW = BITS["only_asks"] | BITS["empty"]  # such a passage tells nothing
 _SEARCHES = [(re.compile(pattern).search, BITS[name]) for name, pattern in _PATTERNS.items()]
 
 

@@ -30,6 +30,8 @@ passages = Table(
     Index(None, "thread", "id"),
     Index(None, "serial", "id"),
 )
+UNTRUSTED = passages.c.untrusted.is_(True)
+Index("ix_passages_untrusted", passages.c.id, sqlite_where=UNTRUSTED, postgresql_where=UNTRUSTED)
 
 # Events that were added or rewritten. Each transaction empties this before it commits.
 unindexed = Table("unindexed", metadata, Column("event", ForeignKey(events.c.id, ondelete="CASCADE"), primary_key=True))

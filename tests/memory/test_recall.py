@@ -160,7 +160,7 @@ async def test_another_embedder_indexes_again_and_the_same_one_does_not(memory):
     await memory.use("wider toy")
     assert not memory.embedded and (await memory.found("car"))[0] == "The vehicle is red"
     await memory.recall.rebuild()
-    assert (await memory.found("car"))[0] == "The vehicle is red" and len(memory.recall.indexer.vectors.codes) == 2
+    assert (await memory.found("car"))[0] == "The vehicle is red" and memory.recall.indexer.vectors.codes.count() == 2
 
 
 async def test_deleting_or_rewriting_an_event_leaves_nothing_of_it(memory, tmp_path):
@@ -170,7 +170,7 @@ async def test_deleting_or_rewriting_an_event_leaves_nothing_of_it(memory, tmp_p
     await memory.database.execute(events.update().where(events.c.id == rewritten.id).values(text="a bill"))
     assert await memory.found("doctor car zq7741xkv wj5519ypd") == [] and await memory.found("bill") == ["a bill"]
     await memory.recall.catch_up()
-    assert len(memory.recall.indexer.vectors.codes) == len(await memory.database.rows(passages.select())) == 1
+    assert memory.recall.indexer.vectors.codes.count() == len(await memory.database.rows(passages.select())) == 1
     assert await memory.found("invoice") == ["a bill"]
     await memory.database.scrub()
     stored = b"".join(path.read_bytes() for path in tmp_path.iterdir())
