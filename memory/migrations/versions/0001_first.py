@@ -415,6 +415,14 @@ def upgrade() -> None:
     op.create_index(op.f("ix_passages_serial_id"), "passages", ["serial", "id"], unique=False)
     op.create_index(op.f("ix_passages_thread_id"), "passages", ["thread", "id"], unique=False)
     op.create_index(op.f("ix_passages_time"), "passages", ["time"], unique=False)
+    op.create_index(
+        "ix_passages_untrusted",
+        "passages",
+        ["id"],
+        unique=False,
+        sqlite_where=sa.text("untrusted IS 1"),
+        postgresql_where=sa.text("untrusted IS 1"),
+    )
     op.create_table(
         "pending",
         sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
