@@ -180,7 +180,12 @@ class Approvals:
             if not _move(connection, approvals.c.id == number, State(approval.state), State.CLOSED):
                 return []
             if to_model:
-                data = {"tool": approval.tool, "approved": approval.state == State.APPROVED, "echo": result.echo}
+                data = {
+                    "tool": approval.tool,
+                    "approved": approval.state == State.APPROVED,
+                    "echo": result.echo,
+                    "outside": result.outside,
+                }
                 enqueue(
                     connection,
                     assistant.log.add(connection, thread.event(Kind.NOTICE, told, untrusted=untrusted, data=data)),

@@ -27,4 +27,5 @@ class Result:
     receipt: str = ""  # words of code's own that join the reply, whatever the model says
     files: Sequence[File] = ()  # sent with the reply
     approval: int | None = None  # the call has not run, and waits for this approval
+    outside: bool = False  # it came from outside just now, so its links are not of the model's making
     echo: bool = False  # it is untrusted only in that it may repeat what a tainted model wrote

@@ -117,7 +117,8 @@ class Executor:
             value = Result(describe(error), failed=True)
         if not isinstance(value, Result):
             value = Result(value if isinstance(value, str) else to_json(value, fallback=str).decode())
-        return replace(value, untrusted=not tool.trusted) if value.untrusted is None else value
+        untrusted = not tool.trusted if value.untrusted is None else value.untrusted
+        return replace(value, untrusted=untrusted, outside=value.outside or not (tool.trusted or value.failed))
 
     async def _ask(
         self, journal: Journal, name: str, arguments: Arguments, stakes: Stakes, reason: str, context: Context
@@ -141,6 +142,7 @@ class Executor:
             "receipt": result.receipt,
             "approval": result.approval,
             "files": len(result.files),
+            "outside": result.outside,
             "echo": context.tainted and not result.untrusted,
         }
         event = self._event(Kind.RESULT, result.text[:STORED_CHARS], context, key=result_key(context.key))
@@ -152,10 +154,8 @@ class Executor:
     async def _stored(self, event: Event) -> Result:
         data = event.data
         files = await self._assistant.log.files(event.id) if data.get("files") else []
-        failed, receipt = data.get("failed", False), data.get("receipt", "")
-        return Result(
-            event.text, event.untrusted, failed, receipt, files, data.get("approval"), data.get("echo", False)
-        )
+        kept = {name: data[name] for name in ("failed", "receipt", "approval", "outside", "echo") if name in data}
+        return Result(event.text, event.untrusted, files=files, **kept)
 
     def _event(self, kind: Kind, text: str, context: Context, key: str) -> Event:
         return context.thread.event(kind, text, turn=context.turn, key=key)

@@ -58,14 +58,27 @@ def sight(thread: Thread, exchanges: Sequence[Exchange], quiet_seconds: float) -
     return Sight([event for exchange in exchanges for event in exchange.events if event.id not in stubbed], stubbed)
 
 
+def gives_links(event: Event) -> bool:
+    """Not a note or a memory read back in a tainted turn: the model may have put its own link there, at any time."""
+    return (
+        event.kind in (Kind.MESSAGE, Kind.ATTACHMENT, Kind.DOCUMENT)
+        or not event.untrusted
+        or bool(event.data.get("outside"))
+    )
+
+
+def _unescaped(arguments: str) -> str:
+    return re.sub(r"\\+(?:u([0-9a-fA-F]{4})|/)", lambda match: chr(int(match[1], 16)) if match[1] else "/", arguments)
+
+
 def given_urls(seen: Iterable[Event]) -> set[str]:
-    """The links that a person or a source gave word for word. A result that only echoes the model gives none."""
+    """The links that a person or a source gave word for word, and that a tainted model had not written before."""
     given: set[str] = set()
     written = ""
     for event in seen:
         if event.kind == Kind.STEP and event.untrusted:
-            written += "".join(call["arguments"] for call in event.data["calls"]).replace("\\/", "/")
-        elif event.kind not in (Kind.STEP, Kind.REPLY) and not (event.data.get("echo") or event.data.get("failed")):
+            written += "".join(_unescaped(call["arguments"]) for call in event.data["calls"])
+        elif gives_links(event):
             found = {*URL.findall(event.text), *_BARE_HOST.findall(event.text)}
             found |= {host for url in found for host in re.findall(r"(?<=://)[^/?#]+", url)}
             forms = {form for url in found for form in (url, url.rstrip(_TRAILING), re.split(r"[)\]]", url)[0])}

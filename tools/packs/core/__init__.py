@@ -8,6 +8,7 @@ from agent.assistant import Assistant
 from agent.pack import Pack
 from agent.policy import Who
 from agent.registry import ALWAYS, usable
+from agent.taint import gives_links
 from agent.tool import Tool
 from tools import Context, Fault, Result, Risk, tool
 
@@ -47,7 +48,7 @@ def build(assistant: Assistant) -> Pack:
             raise Fault(f"Nothing is stored as #{id}.")
         end = offset + max(assistant.settings.limits.result_chars - 100, 100)
         more = f"\n[More: offset={end}]" if end < len(event.text) else ""
-        return Result(event.text[offset:end] + more, untrusted=event.untrusted)
+        return Result(event.text[offset:end] + more, untrusted=event.untrusted, outside=gives_links(event))
 
     return Pack(ALWAYS, tools=[load_tools, call_tool, read_stored])
 
