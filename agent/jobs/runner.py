@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 FIRST_RETRY = 30  # seconds, and four times as long for each further one
 KEPT_CHARS = 100_000
+MAILBOXES = ("email", "imap")
 
 
 async def destination_of(assistant: "Assistant", job: Job) -> Thread:
@@ -135,7 +136,9 @@ class Runner:
             text += f"\n\n(Late: this was due {spell(run.slot, self._assistant.settings.owner.timezone)}.)"
         thread = threads.ensure(connection, destination)
         untrusted = job.untrusted or (outcome.untrusted and notice.quotes)
-        data = {"job": stored.id, "subject": defuse(job.label) if job.untrusted else job.label}
+        data: dict[str, object] = {"job": stored.id}
+        if thread.channel in MAILBOXES or (job.title and job.label not in text):  # a chat shows it as a heading
+            data["subject"] = defuse(job.label) if job.untrusted else job.label
         event = thread.event(Kind.REPLY, text, untrusted=untrusted, speaker=outbox.speaker, data=data)
         expires = None if job.stale_after is None or notice.failures else run.slot + job.stale_after
         return outbox.stage(connection, thread, event, files, expires=expires, unprompted=job.kind)

@@ -2,6 +2,7 @@ import asyncio
 from dataclasses import replace
 
 from agent.jobs import Call, Job, Jobs, Say, Task
+from tests.kit.channel import Pipe
 from tests.kit.standin import eventually
 from tools import Context, Result, Risk, tool
 
@@ -54,3 +55,13 @@ async def test_a_long_call_reports_progress_survives_a_restart_and_can_be_cancel
     cancelled = await Jobs(app.assistant).cancel(made.id)
     await eventually(lambda: len(stopped) == 2)
     assert (cancelled.status, cancelled.last.progress) == ("cancelled", "3 of 9") and began[0] == began[1]
+
+
+async def test_only_mail_gets_a_subject_that_repeats_a_reminder(app):
+    jobs = Jobs((await app.start()).assistant)
+    with app.assistant.subscribe() as updates:
+        for name in ("chat", "email"):
+            pipe = await Pipe(name).mount(app.assistant)
+            await jobs.put(Job(Say("Tea"), destination=pipe.thread()))
+            reply = await anext(update async for update in updates if update.kind == "reply")
+            assert reply.data.get("subject") == ("Tea" if name == "email" else None)
