@@ -1,6 +1,6 @@
 """Times `famulus import` and takes its peak memory: a large ChatGPT export, and a vault that has not changed.
 
-Both are generated. One part in ten of the export is conversation; the rest is tool output and metadata.
+Both are generated. One part in twenty of the export is conversation; the rest is tool output and metadata.
 """
 
 import argparse
@@ -37,7 +37,7 @@ def conversation(number, tool_output):
 
 
 def write_export(path, megabytes):
-    tool_output, number = prose(2000), 0
+    tool_output, number = prose(4300), 0
     with path.open("w") as file:
         while file.tell() < megabytes * 10**6:
             file.write(("," if number else "[") + json.dumps(conversation(number := number + 1, tool_output)))

@@ -24,7 +24,7 @@ _TURN = re.compile(
 
 class ChatFile:
     def __init__(self, source: str, origin: str, voices: Voices) -> None:
-        self._source, self._voices = source, voices
+        self._source, self._origin, self._voices = source, origin, voices
         self._session: object = origin  # for lines that name no conversation
         self._assistant = "OpenClaw" if source == "openclaw" else "Assistant"
 
@@ -62,7 +62,7 @@ class ChatFile:
             if not isinstance(record.get("payload"), dict):
                 return LeftOut("not part of the conversation")
         thread = thread_of("chat", self._session if identity is None else identity)
-        return Item(thread, self._source, self._message(record))
+        return Item(thread, self._source, self._message(record), part_of=self._origin)
 
     def _message(self, record: dict[str, Any]) -> list[Line]:
         time = _first(record, TIME)

@@ -22,7 +22,9 @@ from memory.tombstones import Tombstones
 
 T = TypeVar("T")
 BATCH_ITEMS = 1000
-BATCH_CHARS = 250_000
+BATCH_CHARS = 300_000
+WRITE_ROWS = 250
+WRITE_CHARS = 80_000
 SKILLS = "skills-review"
 
 
@@ -113,7 +115,7 @@ class Importer:
         files = [(change.item.thread, change.item.stamp) for change in changes if change.item.stamp]
         if files:
             await self.database.write(partial(store.stamp, files=[(thread, "") for thread, _ in files], number=number))
-        for new in _parts([row for change in changes for row in change.add]):
+        for new in _portions([row for change in changes for row in change.add]):
             await self.database.write(partial(store.add, rows=new, number=number))
         for keys in _parts([key for change in changes for key in change.delete]):
             await self.database.write(partial(store.delete, keys=keys))
@@ -181,12 +183,25 @@ def _take(found: Iterator[Found]) -> list[Found]:
         batch.append(each)
         if isinstance(each, Item):
             lines, chars = lines + len(each.lines), chars + sum(len(line.text) for line in each.lines)
-        if len(batch) >= BATCH_ITEMS or lines >= store.BATCH_ROWS or chars >= BATCH_CHARS:
+        if len(batch) >= BATCH_ITEMS or lines >= BATCH_ITEMS or chars >= BATCH_CHARS:
             break
     return batch
 
 
-def _parts(things: list[T], size: int = store.BATCH_ROWS * 2) -> Iterator[list[T]]:
+def _portions(rows: list[store.Row]) -> Iterator[list[store.Row]]:
+    """A write indexes its text before it commits, and every conversation waits for it meanwhile."""
+    portion: list[store.Row] = []
+    chars = 0
+    for row in rows:
+        portion.append(row)
+        if (chars := chars + len(row["text"])) >= WRITE_CHARS or len(portion) >= WRITE_ROWS:
+            yield portion
+            portion, chars = [], 0
+    if portion:
+        yield portion
+
+
+def _parts(things: list[T], size: int = WRITE_ROWS) -> Iterator[list[T]]:
     return (things[start : start + size] for start in range(0, len(things), size))
 
 

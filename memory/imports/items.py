@@ -68,6 +68,7 @@ class Item:
     time: float | None = None  # for lines that state none
     stamp: str = ""  # a file's size and date. Its lines replace the thread's, where a conversation's only add to them
     name: str = ""
+    part_of: str = ""  # for a line of a chat file: that file, in which its conversation goes on
     counted: bool = True  # in the report, and against the limit
 
 

@@ -15,7 +15,7 @@ from memory.tables.log import events
 from memory.tombstones import Tombstones
 
 Row = dict[str, Any]
-BATCH_ROWS = 250  # the writer is shared with every conversation
+INTERLEAVED = 1000  # conversations of a chat file whose place is kept at once
 _KNOWN = select(events.c.key).where(events.c.key.in_(bindparam("keys", expanding=True)))
 _OF_THREADS = select(events.c.thread, events.c.key).where(events.c.thread.in_(bindparam("threads", expanding=True)))
 _DELETE = events.delete().where(events.c.key.in_(bindparam("keys", expanding=True)))
@@ -38,20 +38,18 @@ class Rows:
 
     def __init__(self, log: Log, number: int) -> None:
         self._clean, self._number = log.clean, number
-        self._last: tuple[str, float | None] = ("", None)
-        self._repeats: Counter[str] = Counter()
+        self._open: dict[tuple[str, str], tuple[float | None, Counter[str]]] = {}  # the longest unused first
 
     def of(self, item: Item) -> list[Row]:
         rows = []
-        thread, time = self._last if self._last[0] == item.thread else ("", None)
-        if not thread or len(item.lines) != 1 or item.lines[0].time not in (None, time) or not item.counted:
-            self._repeats.clear()  # else it is the next line of a chat file, and may say "yes" a second time
+        time, repeats = self._open.pop((item.part_of, item.thread), (None, Counter()))
         for line in item.lines:
             text, speaker, data = self._clean(line.text), self._clean(line.speaker), self._clean(line.data)
+            if line.time not in (None, time):
+                time, repeats = line.time, Counter() if item.part_of else repeats
             # Not the speaker's name, which is the owner's setting in most exports, and may change between runs.
-            said = digest(item.thread, line.kind, line.time, line.untrusted, data.get("extract"), line.text)
-            self._repeats[said] += 1
-            time = line.time or time or item.time
+            said = digest(item.thread, line.kind, time, line.untrusted, data.get("extract"), line.text)
+            repeats[said] += 1  # a second "yes" is a message of its own
             rows.append(
                 {
                     "thread": item.thread,
@@ -61,13 +59,15 @@ class Rows:
                     "untrusted": line.untrusted,
                     "speaker": speaker,
                     "source": item.source,
-                    "time": time,
-                    "key": f"import:{said}:{self._repeats[said]}",
+                    "time": time or item.time,
+                    "key": f"import:{said}:{repeats[said]}",
                     "data": {"import": self._number, **data},
                 }
             )
-        if item.counted:
-            self._last = item.thread, time
+        if item.part_of:
+            self._open[item.part_of, item.thread] = time, repeats
+            if len(self._open) > INTERLEAVED:
+                del self._open[next(iter(self._open))]
         return rows
 
 

@@ -6,6 +6,7 @@ import sys
 import pytest
 from sqlalchemy import select
 
+from agent.forgetting import Forgetting
 from memory.imports import store
 from memory.tables.log import events
 from memory.tombstones import bury
@@ -54,6 +55,20 @@ async def test_a_chat_is_stored_once_in_order_and_without_secrets(app, tmp_path)
     assert [event.text for event in stored] == ["yes", "key [secret]", "yes", "more"]
     assert {(event.speaker, event.time, event.source) for event in stored} == {("A", 1709254800, "chat")}
     assert {each["id"]: each["path"] for each in await app.get("/imports")}[stored[0].data["import"]] == str(chat)
+
+
+async def test_a_repeated_word_survives_in_interleaved_conversations(app, tmp_path):
+    await app.start()
+    lines = (json.dumps({"conversation": name, "speaker": who, "text": "yes"}) for name, who in ("aA", "bA", "aB"))
+    (chat := tmp_path / "chat.jsonl").write_text("\n".join(lines))
+    assert [counts(await load(app, chat)) for _ in range(2)] == [(3, 0, 0), (0, 3, 0)]
+
+
+async def test_a_forgotten_import_does_not_come_back(app, vault):
+    await app.start()
+    (number,) = (await load(app, vault))["imports"]
+    await Forgetting(app.assistant).forget("import", str(number))
+    assert counts(await load(app, vault)) == (0, 3, 0) and not await imported(app)
 
 
 async def test_a_vault_is_followed_but_an_unmounted_one_retracts_nothing(app, vault):

@@ -36,7 +36,7 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
 
     async def where_from(stakes: Stakes, arguments: Arguments, context: Context) -> Stakes:
         wanted = await sources(arguments["kind"], arguments["path"])
-        typed = context.key.startswith("command:") and not context.tainted
+        typed = context.turn is None and context.key.startswith("command:") and not context.tainted
         if typed or await work.is_own_job(context):
             return stakes
         known = {source.path for source in await asyncio.to_thread(settings.configured)}
