@@ -44,7 +44,7 @@ async def run_import(
 
 def receipt(assistant: Assistant, report: Report) -> str:
     if report.events and not report.dry_run and "extract_imports" in assistant.registry.commands:
-        return f"{report}\nWhat was imported can be searched now. /extract_imports adds it to the graph, at a stated cost."
+        return f"{report}\nSearch finds it now. /extract_imports adds it to the graph, at a stated cost."
     return str(report)
 
 
