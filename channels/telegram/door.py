@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from agent.assistant import Assistant
 from agent.people import LockedOut, Person, Standing, WrongCode, code_in
@@ -52,7 +52,7 @@ class Door:
             return None
         given = self._assistant.log.clean(" ".join(chat.full_name.split())[:64])
         name = person.name if person.name and person.standing == Standing.MEMBER else given  # the owner chose that one
-        news = {"name": name, "handle": chat.username or ""}
+        news: dict[str, Any] = {"name": name, "handle": chat.username or ""}
         if chat.id < 0 and person.standing == Standing.STRANGER:
             by_owner = sender and sender.id == await self._chats.owner()
             news |= {"standing": Standing.GROUP} if by_owner or self._settings.allowed_chat_ids else {}

@@ -99,7 +99,7 @@ class Receiver:
                 self._gathering[thread.id] = asyncio.get_running_loop().call_later(GATHER_SECONDS, self._wake, thread)
 
     async def _read(self, message: "Message", thread: Thread, words: str, key: str) -> Content:
-        if not message.text and await self._assistant.database.read(lambda connection: find(connection, key)):
+        if not message.text and await self._assistant.database.read(lambda connection: bool(find(connection, key))):
             return Content("")  # it has been downloaded and transcribed before
         try:
             return await Reader(self._assistant, await self._wire.bot(), thread).read(message, words)

@@ -131,5 +131,7 @@ async def test_other_names_of_the_variables_and_the_allowed_chats(app, telegram)
     assert "No approval" in await answer(telegram, "/pending") and await answer(telegram, "hello", OTHER) == "ok"
     assert "Only the owner" in await answer(telegram, "/pending", OTHER)
     await telegram.quiet()
+    contacts = await app.say("/contacts")
+    assert f"`{OWNER}`, owner" in contacts and f"`{OTHER}`, member" in contacts
     assert not telegram.to(44) and not telegram.to(GROUP)
     assert await app.assistant.registry.packs["telegram"].check() == f"@test_bot, by polling; the owner is {OWNER}"

@@ -1,15 +1,20 @@
 """Everyone that the assistant knows: those who have paired, and those with whom it has a conversation."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 from sqlalchemy import select
 
 from agent.assistant import Assistant
+from agent.channel import Channel
 from agent.people import People, Person, Standing
 from agent.policy import Who
 from agent.tables.threads import threads
-from agent.threads import BACKGROUND, LOCAL
-from tools import Result
+from agent.threads import BACKGROUND
+from tools import Fault, Result
 
 SHOWN = 200
+GROUP_ADDRESSES = ("-", "group:")  # how they start on Telegram, and by SMS
 
 
 async def contacts(assistant: Assistant) -> Result:
@@ -21,19 +26,29 @@ async def groups(assistant: Assistant) -> Result:
 
 
 async def _known(assistant: Assistant) -> list[Person]:
-    known = {(p.channel, p.address): p for p in await People(assistant.database).all() if p.channel != LOCAL}
-    pairing = {channel for channel, _ in known}  # there a thread outlives the standing that it was made under
-    outside = select(threads.c.channel, threads.c.address, threads.c.who).distinct()
-    outside = outside.where(threads.c.channel.not_in({LOCAL, BACKGROUND, *pairing}))
-    standings = {Who.MEMBER: Standing.GROUP, Who.STRANGER: Standing.STRANGER}  # without pairing there are no members
-    for channel, address, who in await assistant.database.rows(outside):
-        known.setdefault((channel, address), Person(channel, address, standings.get(who, Standing.OWNER)))
+    spoken = select(threads.c.channel, threads.c.address).distinct().where(threads.c.channel != BACKGROUND)
+    known = {(channel, address): Person(channel, address) for channel, address in await assistant.database.rows(spoken)}
+    known |= {(person.channel, person.address): person for person in await People(assistant.database).all()}
+    found = []
+    for person in known.values():
+        is_topic = (person.channel, person.address.rpartition("/")[0]) in known
+        if (channel := assistant.registry.channels.get(person.channel)) and not is_topic:
+            found.append(await _as_now(channel, person))
     order = list(Standing)
-    return sorted(known.values(), key=lambda person: order.index(Standing(person.standing)))
+    return sorted(found, key=lambda person: order.index(Standing(person.standing)))
+
+
+async def _as_now(channel: Channel, person: Person) -> Person:
+    """The channel has the last word on someone's standing, since its settings may name them."""
+    with suppress(Fault):
+        if (thread := await channel.conversation(person.address)) and thread.who is not Who.STRANGER:
+            others = Standing.GROUP if _is_group(person) else Standing.MEMBER
+            return replace(person, standing=Standing.OWNER if thread.private else others)
+    return replace(person, standing=Standing.STRANGER)
 
 
 def _is_group(person: Person) -> bool:
-    return person.standing == Standing.GROUP or person.address.startswith(("-", "group:"))
+    return person.address.startswith(GROUP_ADDRESSES) and "@" not in person.address
 
 
 def _listed(found: list[Person], nothing: str) -> Result:
