@@ -8,26 +8,19 @@ real model. The history is built in another process, and `--keep` saves it for t
 
 import argparse
 import asyncio
-import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from datetime import UTC
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import psutil
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
+from recall import MODEL, recall_over
 
 from memory.events import OWNER
-from memory.recall import Recall, RecallSettings
-from memory.recall.download import fetch
-from memory.recall.local_model import Model
 from memory.sqlite import open_sqlite
 
-MODEL, DIMENSIONS = "Xenova/all-MiniLM-L6-v2", 384
+DIMENSIONS = 384
 VOCABULARY, COMMONEST, BATCH, QUESTIONS = 50_000, 30, 20_000, 200  # the commonest ranks are stop words
 YEARS = 5 * 365 * 86400
 
@@ -60,15 +53,12 @@ def build_now(path, size):
 
 
 async def measure(path):
-    async def open_embedder(name):
-        return partial(asyncio.to_thread, Model(*fetch(name)).embed)
-
     database = await open_sqlite(path)
-    settings = RecallSettings(automatic_chars=2000, embedding_model=MODEL, least_similarity=0.42)
-    recall, begun = Recall(database, settings, UTC, open_embedder), time.perf_counter()
+    recall, begun = recall_over(database, MODEL), time.perf_counter()
     await recall.catch_up()
     print(f"{recall.indexer.vectors.codes.count():,} vectors loaded in {time.perf_counter() - begun:.1f} s")
     questions = sentences(np.random.default_rng(2), QUESTIONS, 4)
+    questions[::2] = [question.capitalize() for question in questions[::2]]  # as if it named someone
     questions[::10] = [f"{question} last month" for question in questions[::10]]
     for name, find, room in (("search", recall.search, 4000), ("automatic recall", recall.relevant, 2000)):
         times, processor = [], time.process_time()

@@ -10,11 +10,13 @@ from memory.recall.fulltext import FullText
 from memory.recall.links import linked_events
 from memory.recall.query import Query, Scope, in_scope
 from memory.recall.traits import BITS
+from memory.recall.vocabulary import STOP_WORDS
 from memory.tables.graph import aliases
 from memory.tables.log import events
 from memory.tables.search import PLACE_BITS, UNTRUSTED, passages
 
 Nearest = Callable[[bytes, Scope, int], list[int]]  # the passages in scope that lie closest to a vector
+MOST_WITHHELD = 10
 
 
 class Passage(NamedTuple):
@@ -43,8 +45,8 @@ class Depth:
     answers: bool = False  # a question brings the passage after it
 
 
-DEEP = Depth(each=100, widened=40, reach=2, effort=12_000)
-GLANCE = Depth(each=12, widened=6, reach=1, effort=1000)
+DEEP = Depth(each=80, widened=30, reach=2, effort=3000)
+GLANCE = Depth(each=12, widened=6, reach=1, effort=500)
 QUICK = Depth(each=10, widened=4, reach=0, effort=400, without=BITS["empty"], answers=True)  # for every turn
 
 
@@ -80,6 +82,8 @@ _SURVEY = select(
 
 def likely_speakers(connection: Connection, query: Query, scope: Scope) -> set[str]:
     """Who speaks in the passages that a glance at the index finds, and next to them."""
+    if not any(word[0].isupper() and word.lower() not in STOP_WORDS for word in query.text.split()):
+        return set()
     return {passage.speaker for passage in gather(connection, query, scope, GLANCE, None).passages}
 
 
@@ -112,7 +116,7 @@ def gather(connection: Connection, query: Query, scope: Scope, depth: Depth, nea
     for _ in range(depth.reach):
         edge = {near for at in edge if at in found for near in (found[at].before, found[at].after) if near}
         found |= read(edge - found.keys())
-    withheld = text.best(depth.each, withheld=True) if any_untrusted and not scope.untrusted else []
+    withheld = text.untrusted(MOST_WITHHELD) if any_untrusted and not scope.untrusted else []
     return Candidates(
         sorted(found.values()),
         text.counts,

@@ -145,8 +145,9 @@ class Features:
         self._in_context("meaning", scaled(vectors @ asked))
         centred = _unit(vectors - vectors[embedded].mean(axis=0)) if embedded.sum() > 20 else vectors
         self.columns["distinct meaning"] = scaled(centred @ asked)
-        around = self._around(centred)
-        self.columns["window meaning"] = scaled(_unit(centred + 0.7 * around["-1"] + 0.5 * around["+1"]) @ asked)
+        padded = np.concatenate([centred, np.zeros_like(centred[:1])])
+        window = centred + 0.7 * padded[self.steps["-1"]] + 0.5 * padded[self.steps["+1"]]
+        self.columns["window meaning"] = scaled(_unit(window) @ asked)
 
 
 def _novelty(rows: list[Passage]) -> Column:
@@ -169,5 +170,5 @@ def _of_best(column: Column) -> Column:
 
 
 def _unit(vectors: Column) -> Column:
-    lengths: Column = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
+    lengths: Column = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
     return vectors / (lengths + 1e-9)

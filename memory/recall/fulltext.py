@@ -1,5 +1,8 @@
 """Finds passages by their terms, at a cost that does not grow with how common those are."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from sqlalchemy import Connection
 
 from memory.recall.dates import Period
@@ -28,18 +31,22 @@ class FullText:
             effort -= counts[clause]
             (self._rare if effort >= 0 else self._common).append(clause)
 
-    def best(self, limit: int, *, during: Period = ALWAYS, withheld: bool = False) -> list[int]:
-        """Passages in scope; or, if `withheld`, the untrusted ones."""
-        wanted = {**self._wanted, "since": during[0], "until": during[1]}
-        wanted |= {"least": withheld, "most": withheld or self._scope.untrusted}
-
-        def find(match: Match, limit: int, *, ranked: bool = False) -> list[int]:
-            return self._engine.find(self._connection, match, {**wanted, "limit": limit}, ranked=ranked)
-
-        rare, common, half = self._rare, self._common[:MOST_COMMON], limit // 2
-        ids = find([rare], limit, ranked=True) if rare else []
+    def best(self, limit: int, during: Period = ALWAYS) -> list[int]:
+        wanted = {"since": during[0], "until": during[1], "least": False, "most": self._scope.untrusted}
+        rare, common = self._rare, self._common[:MOST_COMMON]
+        ids = self._find([rare], limit, wanted, ranked=True) if rare else []
         if common and len(ids) == limit:  # these are too many to rank, so take the newest in which terms meet
-            ids = find([rare, common], half) + ids
-        elif common:
-            ids += find([[clause] for clause in common], limit) or find([common], limit)
+            return self._find([rare, common], limit // 2, wanted) + ids
+        if common:
+            together = self._find([[clause] for clause in common], limit, wanted)
+            return ids + (together or self._find([common], limit - len(ids), wanted))
         return ids
+
+    def untrusted(self, limit: int) -> list[int]:
+        """The newest such matches. They are only counted, so their order does not matter."""
+        match = [self._rare] if self._rare else [[clause] for clause in self._common[:MOST_COMMON]]
+        wanted = {"since": ALWAYS[0], "until": ALWAYS[1], "least": True, "most": True}
+        return self._find(match, limit, wanted) if match else []
+
+    def _find(self, match: Match, limit: int, wanted: Mapping[str, Any], *, ranked: bool = False) -> list[int]:
+        return self._engine.find(self._connection, match, {**self._wanted, **wanted, "limit": limit}, ranked=ranked)

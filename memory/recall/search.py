@@ -11,7 +11,7 @@ from memory.recall.bearing import Bearing
 from memory.recall.candidates import DEEP, QUICK, Candidates, Depth, Passage, gather, likely_speakers
 from memory.recall.hits import Found, Hit
 from memory.recall.query import Query, Scope
-from memory.recall.selection import ALIKE, Ranked, cost, pack
+from memory.recall.selection import Ranked, cost, pack
 from memory.recall.today import said_elsewhere
 from memory.tables.log import events
 
@@ -47,10 +47,10 @@ class Search:
         if self.rank and sum(cost(one.passage) for one in ranked) > room:
             leading = {one.passage.id for one in ranked}
             ranked = [one for one in self._ranked(candidates, bearing) if one.passage.id in leading]
-        chosen = pack(ranked, room, ALIKE)
+        chosen = pack(ranked, room, varied=True)
         today = [p for p in said_elsewhere(connection, self.query, self._scope) if p.event not in known]
         left = room - sum(map(cost, chosen))
-        chosen += pack([Ranked(0, passage) for passage in today if passage not in chosen], left, ALIKE)
+        chosen += pack([Ranked(0, passage) for passage in today if passage not in chosen], left, varied=True)
         withheld = {passage.event for passage in candidates.withheld if bearing.shares_words(passage)}
         return Found(_hits(connection, chosen), len(withheld))
 

@@ -20,21 +20,27 @@ def cost(passage: Passage) -> int:
     return passage.stop - passage.start + len(passage.speaker) + LABEL_CHARS
 
 
-def pack(ranked: Iterable[Ranked], room: int, alike: float = 1) -> list[Passage]:
-    """The most promising passages for their length, best first. Of two that say the same, the newer is kept."""
-    chosen: list[tuple[Ranked, set[str]]] = []
+def pack(ranked: Iterable[Ranked], room: int, *, varied: bool = False) -> list[Passage]:
+    """The most promising passages for their length, best first. `varied` leaves out near-duplicates too."""
+    chosen: dict[tuple[str, str, int], Ranked] = {}
+    wordings: list[tuple[Passage, set[str]]] = []
     for new in sorted(ranked, key=lambda one: (THRIFT * math.log(cost(one.passage)) - one.score, -one.passage.id)):
-        if cost(new.passage) > room:
+        passage = new.passage
+        if (price := cost(passage)) > room or (same := (passage.terms, passage.speaker, price)) in chosen:
             continue
-        terms = set(new.passage.terms.split())
-        if not any(_repeats(new.passage, terms, old.passage, others, alike) for old, others in chosen):
-            chosen.append((new, terms))
-            room -= cost(new.passage)
-    return [one.passage for one, _ in sorted(chosen, key=lambda pair: -pair[0].score)]
+        if varied:
+            terms = set(passage.terms.split())
+            if any(_repeats(passage, terms, *old) for old in wordings):
+                continue
+            wordings.append((passage, terms))
+        chosen[same] = new
+        room -= price
+    return [one.passage for one in sorted(chosen.values(), key=lambda one: -one.score)]
 
 
-def _repeats(new: Passage, terms: set[str], old: Passage, others: set[str], alike: float) -> bool:
-    if alike == 1:
-        return (new.terms, new.speaker, cost(new)) == (old.terms, old.speaker, cost(old))
-    changed = new.time > old.time and any(not term.isalpha() for term in terms - others)  # as a code or a price may
-    return not changed and len(terms & others) >= alike * len(terms | others)
+def _repeats(new: Passage, terms: set[str], old: Passage, others: set[str]) -> bool:
+    """A later passage with another number in it is no repeat: a code or a price may have changed."""
+    shared = len(terms & others)
+    if shared < ALIKE * (len(terms) + len(others) - shared):
+        return False
+    return new.time <= old.time or all(term.isalpha() for term in terms - others)
