@@ -12,7 +12,7 @@ from agent.channel import Channel, Outgoing, Piece, Rejected, RetryLater
 from agent.dispatcher import Workers
 from agent.outbox import TOPIC, Delivery
 from agent.policy import Who
-from agent.supervisor import describe
+from agent.supervisor import cancel, describe
 from agent.tables.outbox import outbox
 from memory.events import File, Kind
 from memory.log import fetch
@@ -44,6 +44,7 @@ _EVENT = select(events).where(events.c.id == bindparam("id"))
 _FILES = select(files.c.name, files.c.media_type, files.c.content).where(files.c.event == bindparam("id"))
 _FILES = _FILES.order_by(files.c.id)
 _CHANGE = outbox.update().where(outbox.c.id == bindparam("row"))
+_CLAIM = _CHANGE.where(outbox.c.state == bindparam("was"))
 
 
 class Courier:
@@ -53,6 +54,12 @@ class Courier:
         self.chats: Workers[Chat] = Workers(self._drain)
 
     async def run(self) -> None:
+        try:
+            await self._watch()
+        finally:  # another machine may take over
+            await cancel(*self.chats.running)
+
+    async def _watch(self) -> None:
         with self._assistant.bus.subscribe(TOPIC) as news:
             while True:
                 later = []
@@ -83,6 +90,8 @@ class Courier:
             piece = await self._begin(channel, row, message)
         except Rejected as error:
             return await self._give_up(row, message, Delivery.FAILED, str(error))
+        if piece is None:
+            return None
         try:
             await channel.send(message, piece, f"famulus-{int(event.time * 1000)}-{event.id}-{row.position}")
         except Rejected as error:
@@ -98,24 +107,25 @@ class Courier:
             await self._change(row, state=Delivery.SENT, piece=None, error=None)
             await asyncio.sleep(channel.pause(row.address))
 
-    async def _begin(self, channel: Channel, row: Queued, message: Outgoing) -> Piece:
+    async def _begin(self, channel: Channel, row: Queued, message: Outgoing) -> Piece | None:
         """Records that the piece is being sent. A message that is still whole becomes its pieces in the same commit."""
         try:
             first, *rest = await channel.split(message) if row.piece is None else [row.piece]
         except Exception as error:
             raise Rejected(f"it could not be put into the channel's form ({describe(error)})") from error
 
-        def store(connection: Connection) -> None:
+        def store(connection: Connection) -> bool:
             started = {"state": Delivery.SENDING, "first_tried": row.first_tried or time.time(), "piece": first}
-            connection.execute(_CHANGE, {"row": row.id, **started})
+            if not connection.execute(_CLAIM, {"row": row.id, "was": row.state, **started}).rowcount:
+                return False  # it was forgotten, or another machine has it
             same = {"event": row.event, "channel": row.channel, "address": row.address, "due": row.due}
             for position, piece in enumerate(rest, 1):
                 connection.execute(
                     outbox.insert().values(**same, position=position, piece=piece, state=Delivery.WAITING)
                 )
+            return True
 
-        await self._database.write(store)
-        return first
+        return first if await self._database.write(store) else None
 
     async def _retry(self, row: Queued, message: Outgoing, reason: str, seconds: float | None) -> None:
         if row.first_tried and time.time() - row.first_tried > PATIENCE:

@@ -13,6 +13,8 @@ Queue = tuple[str, bool]  # a thread's id, and whether this is its urgent queue
 
 
 class Dispatcher(Protocol):
+    share_run: Callable[[int], None] | None  # with several machines, gives a job's run to any one of them
+
     @property
     def running(self) -> list[asyncio.Task[None]]: ...
 

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ class LocalDispatcher(Workers[Queue]):
 
     def __init__(self, assistant: "Assistant") -> None:
         super().__init__(lambda queue: Loop(assistant, *queue).run())
+        self.share_run: Callable[[int], None] | None = None
         self._threads = assistant.threads
         self._recovered = False
 

@@ -6,10 +6,10 @@ import time
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from agent import threads
-from agent.bus import Update
+from agent.bus import Subscription, Update
 from agent.clock import spell
 from agent.jobs.actions import Attempt, Outcome, activity
 from agent.jobs.job import TOPIC, UNDER_WAY, Job, JobState, Run, RunState, Say, Stored, Task, Watch, thread_id
@@ -45,7 +45,8 @@ class Runner:
     async def execute(self, number: int) -> None:
         """Safe to call again at any point: it goes on from what the database holds."""
         with self._assistant.bus.subscribe(f"{TOPIC}:{number}") as cancellation:
-            work, cancelled = asyncio.create_task(self._execute(number)), asyncio.create_task(cancellation.wait())
+            work = asyncio.create_task(self._execute(number))
+            cancelled = asyncio.create_task(self._until_cancelled(number, cancellation))
             try:
                 await asyncio.wait([work, cancelled], return_when=asyncio.FIRST_COMPLETED)
                 if work.done():
@@ -53,6 +54,12 @@ class Runner:
             finally:
                 await cancel(work, cancelled)
                 self._assistant.bus.publish(Update(TOPIC))
+
+    async def _until_cancelled(self, number: int, news: Subscription) -> None:
+        state = select(runs.c.state).where(runs.c.id == number)
+        async for update in news:
+            if update.kind != "nudge" or await self._database.value(state) in (None, RunState.CANCELLED):
+                return
 
     async def _execute(self, number: int) -> None:
         def load(connection: Connection) -> tuple[Stored, Run] | None:

@@ -32,7 +32,7 @@ class Scheduler:
     async def run(self) -> None:
         workers = Workers[int](Runner(self._assistant).execute)
         try:
-            await self.feed(workers.wake)
+            await self.feed(self._assistant.dispatcher.share_run or workers.wake)
         finally:
             await workers.close()
 

@@ -1,18 +1,22 @@
-"""Hands each turn to one machine, with the thread as the lock."""
+"""Hands each turn, and each run of a job, to one machine. The thread or the run is the lock."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 
 import procrastinate
 from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
 from procrastinate.jobs import Status
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from agent.assistant import Assistant
 from agent.bus import Update
 from agent.dispatcher import Queue, Workers
+from agent.jobs.job import UNDER_WAY
+from agent.jobs.runner import Runner
 from agent.loop import Loop
 from agent.supervisor import cancel
+from agent.tables.jobs import runs
 from agent.tables.threads import threads
 from memory.faults import StorageFault
 from server.cluster.queue import STALLED_SECONDS, Connector, EagerWorker, install
@@ -26,11 +30,12 @@ class SharedDispatcher:
         self._assistant = assistant
         self._connector = Connector(url)
         self._app = procrastinate.App(connector=self._connector)
-        self._turn = self._app.task(name="turn")(self._take_turn)
-        self._deferrals: Workers[Queue] = Workers(self._defer)
-        self._turns: dict[
-            asyncio.Task[None], tuple[str, int | None]
-        ] = {}  # with the thread, and the epoch that it holds
+        self._app.task(name="turn")(self._take_turn)
+        self._app.task(name="run")(self._take_run)
+        self._deferrals: Workers[Queue | int] = Workers(self._defer)
+        self.share_run: Callable[[int], None] | None = self._deferrals.wake
+        # Each turn's thread, and the epoch that it holds.
+        self._turns: dict[asyncio.Task[None], tuple[str, int | None]] = {}
         self._stopping = False
 
     @property
@@ -76,21 +81,30 @@ class SharedDispatcher:
         while True:
             for job in await manager.get_stalled_jobs(seconds_since_heartbeat=STALLED_SECONDS):
                 # Ended and queued anew, not retried, so that a worker that was only paused cannot end the new one.
-                await assistant.threads.change(str(job.task_kwargs["thread"]), recoveries=threads.c.recoveries + 1)
+                if thread := job.task_kwargs.get("thread"):
+                    await assistant.threads.change(str(thread), recoveries=threads.c.recoveries + 1)
                 with suppress(ConnectorException):
                     await manager.finish_job(job, Status.FAILED, delete_job=True)
-            unanswered = await assistant.threads.unanswered()
-            queued = {job.lock for job in await manager.list_jobs_async()} if unanswered else set()
-            for key in unanswered:
+            under_way = await assistant.database.rows(select(runs.c.id).where(runs.c.state.in_(UNDER_WAY)))
+            unfinished: list[Queue | int] = [*await assistant.threads.unanswered(), *(row[0] for row in under_way)]
+            queued = {job.lock for job in await manager.list_jobs_async()} if unfinished else set()
+            for key in unfinished:
                 if _lock(key) not in queued:
-                    self.wake(key)
+                    self._deferrals.wake(key)
             await asyncio.sleep(SWEEP_SECONDS)
 
-    async def _defer(self, key: Queue) -> None:
+    async def _defer(self, key: Queue | int) -> None:
+        task = self._app.configure_task(
+            "run" if isinstance(key, int) else "turn", lock=_lock(key), queueing_lock=_lock(key)
+        )
         with suppress(AlreadyEnqueued, ConnectorException):  # after a failure, the sweep does it
-            await self._turn.configure(lock=_lock(key), queueing_lock=_lock(key)).defer_async(
-                thread=key[0], urgent=key[1]
+            await (
+                task.defer_async(number=key) if isinstance(key, int) else task.defer_async(thread=key[0], urgent=key[1])
             )
+
+    async def _take_run(self, number: int) -> None:
+        if self._assistant.serving:  # a passing command leaves jobs to the servers
+            await Runner(self._assistant).execute(number)
 
     async def _take_turn(self, thread: str, urgent: bool) -> None:
         def claim(connection: Connection) -> int | None:
@@ -124,5 +138,5 @@ class SharedDispatcher:
                         turn.cancel()
 
 
-def _lock(key: Queue) -> str:
-    return f"{'urgent' if key[1] else 'turn'}:{key[0]}"
+def _lock(key: Queue | int) -> str:
+    return f"run:{key}" if isinstance(key, int) else f"{'urgent' if key[1] else 'turn'}:{key[0]}"

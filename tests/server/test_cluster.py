@@ -3,6 +3,8 @@ import signal
 
 import pytest
 
+from agent.jobs import Job, Jobs, Task
+from agent.threads import Thread
 from tests.kit.app import InProcess, OwnProcess
 from tests.kit.channel import Pipe
 from tests.kit.model import HANG, Call
@@ -57,6 +59,17 @@ async def test_a_paused_machine_is_replaced_and_writes_nothing_when_it_wakes(mac
     paused.process.send_signal(signal.SIGCONT)
     assert await paused.say("and now") == "ok"
     assert await other.replies() == ["from the other", "ok"]
+
+
+async def test_an_objective_outlives_its_machine(machine, model):
+    model.script(HANG, "The result.")
+    first = await machine()
+    await Jobs(first.assistant).put(Job(Task("Think"), destination=Thread("main")))
+    await eventually(lambda: model.requests)
+    second = await machine()
+    await first.stop()
+    (reply,) = await second.replies(at_least=1)
+    assert "The result." in reply
 
 
 async def test_one_machine_listens_and_another_takes_over(machine):

@@ -114,6 +114,7 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         tools=[import_memory, refresh_memory, list_imports, cancel_imports],
         commands=[ingest, refresh],
         services={"uploads": Uploads(assistant.home.folder).sweep},
+        everywhere=["uploads"],
         check=check if any(settings.paths.values()) else None,
     )
 

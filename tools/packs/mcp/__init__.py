@@ -117,6 +117,7 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         more_tools=servers.tools,
         shape=servers.shape,
         services={NAME: servers.refresh},  # so that the file's secrets are known before the first message
+        everywhere=[NAME],
         status=servers.status,
         check=servers.check,
         close=servers.close,
