@@ -63,7 +63,7 @@ def keyless(service):
         return {"current": current, "daily": {"time": [f"2027-01-{day + 2:02}" for day in days], **daily}}
 
     service.routes |= {
-        "GET /html/": "<div class='result__body'><h2>Tide tables</h2><a href='https://tides.example/'>High at six</a></div>",
+        "GET /html/": "<div class='body'><h2>Tide tables</h2><a href='https://tides.example/'>High at six</a></div>",
         "GET /v1/search": lambda request: {"results": [{"name": request.query["name"], "latitude": 1, "longitude": 2}]},
         "GET /v1/forecast": forecast,
     }
