@@ -14,7 +14,6 @@ from agent.home import Home, write_atomically
 from agent.tables.cluster import shared_files
 from memory.database import Database
 from server.variables import SHARED_ENV_FILE
-from tools.workspace import save
 
 logger = logging.getLogger(__name__)
 TOPIC = "@files"
@@ -104,8 +103,7 @@ class SharedHome(Home):
             logger.warning("%s was changed here and on another machine; this copy is now %s.conflict.", name, name)
             await asyncio.to_thread(path.replace, f"{path}.conflict")
         if digest:
-            await asyncio.to_thread(save, path, content)
-            await asyncio.to_thread(path.chmod, 0o600)
+            await asyncio.to_thread(write_atomically, path, content)
         else:
             await asyncio.to_thread(path.unlink, missing_ok=True)
 
