@@ -73,5 +73,9 @@ async def test_enabled_tools_outlast_a_restart_with_the_risk_of_their_tags(app, 
     assert composio.requests[-1].body == {"arguments": {"limit": 2}, "user_id": "me", "version": "20261201_00"}
     assert "SLACK_LIST failed: not connected" in (await use(app, "SLACK_LIST")).text
     assert "check COMPOSIO_API_KEY" in (await use(app, "SLACK_LIST")).text
-    assert (await use(app, "SLACK_SEND")).approval and (await use(app, "SLACK_LIST", tainted=True)).approval
+    assert (await use(app, "SLACK_SEND")).approval
+    assert not (await use(app, "SLACK_LIST", tainted=True)).approval
+    asked = (await use(app, "SLACK_LIST", tainted=True, query="x")).approval
+    await app.post(f"/approvals/{asked}", approve=True, always=True)
+    assert not (await use(app, "SLACK_LIST", tainted=True, query="y")).approval
     assert "Disabled 4" in (await use(app, "disable_app_tools", app="slack")).text

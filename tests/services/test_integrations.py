@@ -1,7 +1,10 @@
 import base64
 import json
 
+import pytest
+
 from tests.kit.services import Answers, spent, use
+from tools import Fault
 
 KEY = "integration-key-123"
 KEYED = [
@@ -152,9 +155,21 @@ async def test_a_missing_key_hides_its_tools_and_says_so(app, service):
     assert await packs["integrations"].check() == "hunter"
 
 
-async def test_hi_stays_small_with_every_service_on(app, model, service):
+async def test_with_every_service_on_hi_stays_small_and_doctor_only_reads(app, model, service):
     others = {f"{name}_API_KEY": KEY for name in ("COMPOSIO", "RECALL", "BROWSER_USE", "TAVILY")}
     urls = dict.fromkeys(("COMPOSIO_BASE_URL", "RECALL_API_URL", "BROWSER_USE_API_URL", "TAVILY_API_URL"), service.url)
     await app.start(**everything(service), **others, **urls)
     await app.say("hi")
     assert len(model.prompt()) < 6000 and not service.requests
+
+    probes = "usage runs bot/ account rate_limit organization v2/voices collection/default domains oauth/scopes"
+    service.routes |= {f"GET /{path}": {} for path in probes.split()} | {
+        "GET /api/v3.1/connected_accounts": {"items": []}
+    }
+    checks = [app.assistant.registry.packs[name].check for name in ("web", "composio", "meetings", "integrations")]
+    assert all([await check() for check in checks])
+    assert all(request.route.startswith("GET") for request in service.requests)
+    service.routes |= dict.fromkeys(service.routes, 401)
+    for check in checks:
+        with pytest.raises(Fault, match=r"; check \w+_(KEY|TOKEN)"):
+            await check()

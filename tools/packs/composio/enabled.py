@@ -1,11 +1,13 @@
 """The enabled tools. Each is kept as it was when the owner approved it, so Composio cannot change one afterwards."""
 
 import asyncio
+from dataclasses import replace
 from typing import Any
 
-from agent.policy import Risk, Who
+from agent.context import Context
+from agent.policy import Risk, Stakes, Who
 from agent.state import State
-from agent.tool import Tool
+from agent.tool import Arguments, Tool
 from tools.composio import Composio
 
 PREFIX = "composio:"
@@ -47,12 +49,17 @@ class Enabled:
         async def run(**arguments: Any) -> Any:
             return await self._composio.execute(described["slug"], arguments, described["version"] or "latest")
 
+        async def weigh(stakes: Stakes, arguments: Arguments, context: Context) -> Stakes:
+            """A read can be granted for good. A write cannot, since the app does not say whom it reaches."""
+            return replace(stakes, outward=bool(arguments), scope=described["app"] if stakes.risk is Risk.READ else "")
+
         return Tool(
             described["slug"],
             described["description"] or "",
             run,
             risk_of(described),
             reach=Who.OWNER,
+            assess=weigh,
             foreign=True,
             parameters=described["input_parameters"] or {"type": "object", "properties": {}},
         )

@@ -83,7 +83,7 @@ def printful(service: Service) -> list[Tool]:
         found = await service.get(path, offset=offset, limit=20)
         return {"result": only(found["result"], *fields), "paging": found.get("paging")}
 
-    @service.free()
+    @service.free(outward=False)
     async def printful_products(offset: NonNegativeInt = 0, product: NonNegativeInt = 0) -> Any:
         """List the store's products, or one product's variants."""
         if product:
@@ -91,7 +91,7 @@ def printful(service: Service) -> list[Tool]:
             return only(variants, "id", "name", "retail_price", "currency")
         return await page("/store/products", offset, "id", "name", "variants")
 
-    @service.free()
+    @service.free(outward=False)
     async def printful_orders(offset: NonNegativeInt = 0) -> Any:
         """List the store's orders."""
         return await page("/orders", offset, "id", "status", "created", "retail_costs")

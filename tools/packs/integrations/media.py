@@ -64,8 +64,8 @@ def elevenlabs(service: Service) -> list[Tool]:
     @service.paid(trusted=True, outward=True, assess=_priced(lambda arguments: len(arguments["text"]) / 1000))
     async def elevenlabs_speak(text: Annotated[str, Field(min_length=1, max_length=5000)], voice_id: Id) -> Result:
         """Read text aloud, and send the recording with the reply."""
-        options = {"json": {"text": text}, "params": {"output_format": "mp3_44100_128"}, "timeout": 110}
-        audio = await service.api.request("POST", f"/v1/text-to-speech/{voice_id}", allow=(), **options)
+        options: dict[str, Any] = {"json": {"text": text}, "params": {"output_format": "mp3_44100_128"}, "timeout": 110}
+        audio = await service.api.request("POST", f"/v1/text-to-speech/{voice_id}", **options)
         return Result("The recording is attached.", files=[File("speech.mp3", "audio/mpeg", audio.content)])
 
     return [elevenlabs_voices, elevenlabs_speak]
