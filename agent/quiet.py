@@ -11,7 +11,7 @@ from agent.clock import instant, wall
 from memory.section import CommaList, Section
 
 
-def _time_of_day(value: Any) -> time:
+def time_of_day(value: Any) -> time:
     if isinstance(value, int) and value >= 60:  # YAML reads an unquoted 19:30 as a number in base 60
         value = f"{value // 60}:{value % 60:02}"
     match = re.fullmatch(r"(\d\d?)(?:[:.]([0-5]\d)(?::00)?)? ?([ap]m)?", str(value).strip().lower())
@@ -22,8 +22,8 @@ def _time_of_day(value: Any) -> time:
 
 
 class QuietWindow(Section):
-    start: Annotated[time, BeforeValidator(_time_of_day)]
-    end: Annotated[time, BeforeValidator(_time_of_day)]
+    start: Annotated[time, BeforeValidator(time_of_day)]
+    end: Annotated[time, BeforeValidator(time_of_day)]
     allowed: CommaList[str]
 
     def holds(self, kind: str, clock: time) -> bool:
