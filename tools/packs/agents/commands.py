@@ -26,6 +26,8 @@ def commands(
         parts += [f"{each.job.label} is failing" for each in active if each.failures]
         if pack := packs.get(agent.name):
             parts += filter(None, [pack.status and await pack.status(), pack.missing.rstrip(".")])
+        others = (packs[name] for name in agent.header.packs if name in packs and name != agent.name)
+        parts += [other.missing.rstrip(".") for other in others if other.missing]
         return "; ".join(parts)
 
     @command("agents", "Work", usage="[enable|disable NAME]", everyday=True)
