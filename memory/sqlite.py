@@ -1,9 +1,12 @@
 """The database as a file in the home."""
 
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import TypeVar, cast
 
 import aiosqlite
@@ -26,16 +29,71 @@ STORAGE_FAULTS = {
     sqlite3.SQLITE_READONLY: "it is read-only; check its permissions",
     sqlite3.SQLITE_BUSY: "another program holds it locked; close that program",
     sqlite3.SQLITE_CORRUPT: "it is damaged; restore a backup",
-    sqlite3.SQLITE_NOTADB: "it is not a database; restore a backup",
+    sqlite3.SQLITE_NOTADB: "it is encrypted or damaged; set DB_ENCRYPTION_KEY to the key that it was given, "
+    "or restore a backup",
 }
+
+
+@dataclass(frozen=True)
+class SqliteFile:
+    """The file, and what opens it: SQLite, or SQLCipher with a key."""
+
+    path: Path
+    driver: ModuleType = sqlite3
+    unlocking: str = field(default="", repr=False)  # the statements that a new connection runs first
+
+    def connect(self) -> sqlite3.Connection:
+        try:
+            if not self.path.exists():
+                self.path.touch(mode=0o600)
+            raw: sqlite3.Connection = self.driver.connect(self.path, timeout=10, isolation_level=None)
+        except (OSError, self.driver.Error) as error:
+            fault = f"Cannot open the database {self.path} ({error}); check the disk and the permissions."
+            raise StorageFault(fault) from None
+        raw.executescript(self.unlocking)
+        return raw
+
+    def prepare(self, raw: sqlite3.Connection) -> Connection:
+        for pragma in PRAGMAS:
+            raw.execute(f"PRAGMA {pragma}")
+        engine = create_engine(
+            "sqlite://",
+            module=self.driver,
+            creator=lambda: raw,
+            poolclass=StaticPool,
+            pool_reset_on_return=None,
+            hide_parameters=True,  # an error must not copy a conversation into the log file
+            json_serializer=lambda value: orjson.dumps(value).decode(),
+            # SQLite gives a JSON column numeric affinity, so a bare number comes back as one and not as text.
+            json_deserializer=lambda stored: orjson.loads(stored) if isinstance(stored, str) else stored,
+        )
+        return engine.connect()
+
+    def explain(self, error: Exception) -> None:
+        """Raises a StorageFault if the error is the file's or the disk's."""
+        code = getattr(getattr(error, "orig", error), "sqlite_errorcode", 0) & 0xFF
+        if code in STORAGE_FAULTS:
+            raise StorageFault(f"Cannot use the database {self.path}: {STORAGE_FAULTS[code]}.") from error
+
+    @contextmanager
+    def transaction(self, *, writes: bool) -> Iterator[Connection]:
+        """Blocks, and has foreign keys off. It is for work on the whole database, such as a migration."""
+        try:
+            with closing(self.connect()) as raw, self.prepare(raw) as connection, connection.begin():
+                raw.execute("PRAGMA foreign_keys=OFF")
+                raw.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+                yield connection
+        except (DBAPIError, self.driver.Error) as error:
+            self.explain(error)
+            raise
 
 
 class SqliteLane(aiosqlite.Connection):
     """Runs a whole transaction in one hop to aiosqlite's thread, which is ten times faster than a hop a statement."""
 
-    def __init__(self, path: Path, begin: str) -> None:
-        super().__init__(partial(_connect, path), iter_chunk_size=64)
-        self._path = path
+    def __init__(self, file: SqliteFile, begin: str) -> None:
+        super().__init__(file.connect, iter_chunk_size=64)
+        self._file = file
         self._begin = begin
         self._sqlalchemy: Connection | None = None
 
@@ -52,14 +110,12 @@ class SqliteLane(aiosqlite.Connection):
     async def _in_thread(self, function: Callable[[], T]) -> T:
         try:
             return cast(T, await self._execute(function))  # type: ignore[no-untyped-call]
-        except (DBAPIError, sqlite3.Error) as error:
-            code = getattr(getattr(error, "orig", error), "sqlite_errorcode", 0) & 0xFF
-            if code in STORAGE_FAULTS:
-                raise StorageFault(f"Cannot use the database {self._path}: {STORAGE_FAULTS[code]}.") from error
+        except (DBAPIError, self._file.driver.Error) as error:
+            self._file.explain(error)
             raise
 
     def _transact(self, work: Work[T]) -> T:
-        connection = self._sqlalchemy = self._sqlalchemy or self._prepare()
+        connection = self._sqlalchemy = self._sqlalchemy or self._file.prepare(self._conn)
         with connection.begin():
             self._conn.execute(self._begin)
             changes = self._conn.total_changes
@@ -68,33 +124,10 @@ class SqliteLane(aiosqlite.Connection):
                 index_queued(connection)
             return result
 
-    def _prepare(self) -> Connection:
-        for pragma in PRAGMAS:
-            self._conn.execute(f"PRAGMA {pragma}")
-        engine = create_engine(
-            "sqlite://",
-            creator=lambda: self._conn,
-            poolclass=StaticPool,
-            pool_reset_on_return=None,
-            hide_parameters=True,  # an error must not copy a conversation into the log file
-            json_serializer=lambda value: orjson.dumps(value).decode(),
-            # SQLite gives a JSON column numeric affinity, so a bare number comes back as one and not as text.
-            json_deserializer=lambda stored: orjson.loads(stored) if isinstance(stored, str) else stored,
-        )
-        return engine.connect()
 
-
-def _connect(path: Path) -> sqlite3.Connection:
-    try:
-        if not path.exists():
-            path.touch(mode=0o600)
-        return sqlite3.connect(path, timeout=10, isolation_level=None)
-    except (OSError, sqlite3.Error) as error:
-        raise StorageFault(f"Cannot open the database {path} ({error}); check the disk and the permissions.") from None
-
-
-async def open_sqlite(path: Path) -> Database:
-    writer, *readers = [SqliteLane(path, begin) for begin in ("BEGIN IMMEDIATE", *["BEGIN"] * READERS)]
+async def open_sqlite(place: Path | SqliteFile) -> Database:
+    file = SqliteFile(place) if isinstance(place, Path) else place
+    writer, *readers = [SqliteLane(file, begin) for begin in ("BEGIN IMMEDIATE", *["BEGIN"] * READERS)]
     database = Database(writer, readers)
     try:
         for lane in (writer, *readers):

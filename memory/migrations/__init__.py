@@ -19,11 +19,20 @@ version = Table(
 )
 
 
+class Outdated(Fault):
+    """The database needs `migrate`, which is not to be run before a backup."""
+
+
 def stored_revision(connection: Connection) -> str | None:
-    return connection.scalar(select(version)) if inspect(connection).has_table(version.name) else None
+    """None for an empty database. One from a newer release is refused."""
+    revision = connection.scalar(select(version)) if inspect(connection).has_table(version.name) else None
+    if revision and revision not in REVISIONS:
+        raise Fault(f"The database was written by a newer Famulus (format {revision}); upgrade Famulus to open it.")
+    return revision
 
 
 def bring_up_to_date(connection: Connection) -> None:
+    """Makes the schema in an empty database, and raises `Outdated` for an older one."""
     submodules("memory.tables")
     revision = stored_revision(connection)
     if revision is None:  # a test holds that this makes the same schema as the migrations do
@@ -33,15 +42,14 @@ def bring_up_to_date(connection: Connection) -> None:
                 connection.exec_driver_sql(statement)
         version.create(connection)
         connection.execute(version.insert().values(version_num=REVISIONS[-1]))
-    elif revision not in REVISIONS:
-        raise Fault(f"The database was written by a newer Famulus (format {revision}); upgrade Famulus to open it.")
     elif revision != REVISIONS[-1]:
-        migrate(connection)
+        raise Outdated(f"The database is in an older format ({revision}); start Famulus once to upgrade it.")
 
 
-def migrate(connection: Connection) -> None:
+def migrate(connection: Connection, revision: str = "head") -> None:
+    """On SQLite, foreign keys must be off: altering a table drops the old one, and that would cascade."""
     from alembic import command, config  # noqa: PLC0415
 
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
-    command.upgrade(settings, "head")
+    command.upgrade(settings, revision)
