@@ -17,7 +17,7 @@ from memory.section import Section
 from server import lock, settings_pack
 from server.config import Config
 from server.settings import agent_settings, server_settings
-from server.storage import open_database
+from server.storage import encryption_keys, open_database
 from server.token import api_token
 
 PACKAGES = {"packs": "tools.packs", "channels": "channels"}  # by their section in config.yaml
@@ -50,6 +50,7 @@ class Runtime:
         """Raises a Fault for the first wrong setting. Returns each pack's module and settings; None if it is off."""
         server_settings(config)
         agent_settings(config)
+        encryption_keys(config)
         wanted: dict[str, tuple[ModuleType, tuple[Section, ...] | None]] = {}
         for section in self._sections:
             for name, module in submodules(PACKAGES[section]).items():

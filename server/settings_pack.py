@@ -21,7 +21,14 @@ if TYPE_CHECKING:
 
 # What the model may change unasked in a clean turn. Any other setting could move data, money or authority.
 HARMLESS = re.compile(r"OWNER_(NAME|TIMEZONE|PREFERRED_CHANNEL)|AGENT_(NAME|PROFILE)|FAMULUS_VERBOSE|QUIET_HOURS_\w+")
-AT_START_ONLY = ("FAMULUS_HOST", "FAMULUS_PORT", "FAMULUS_DATABASE_URL", "DB_ENCRYPTION_KEY", "LOG_LEVEL")
+AT_START_ONLY = (
+    "FAMULUS_HOST",
+    "FAMULUS_PORT",
+    "FAMULUS_DATABASE_URL",
+    "DB_ENCRYPTION_KEY",
+    "BACKUP_ENCRYPTION_KEY",
+    "LOG_LEVEL",
+)
 
 
 def build(runtime: "Runtime") -> Pack:
