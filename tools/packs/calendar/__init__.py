@@ -1,0 +1,68 @@
+"""The owner's calendar."""
+
+from datetime import time
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from agent.assistant import Assistant
+from agent.pack import Pack
+from agent.quiet import time_of_day
+from agent.settings import Url
+from memory.discovery import load
+from memory.faults import Fault
+from memory.section import CommaList, Section
+from tools.composio import Composio, ComposioSettings
+from tools.packs.calendar import reading, writing
+from tools.packs.calendar.events import Backend
+from tools.packs.calendar.google import GoogleCalendar
+
+MISSING = "For your calendar, set CALDAV_URL, CALDAV_USERNAME and CALDAV_PASSWORD, or COMPOSIO_API_KEY."
+
+
+class Server(Section):
+    url: Url
+    username: str
+    password: Annotated[str, Field(repr=False)]
+    calendars: CommaList[str]
+
+
+class Settings(Section):
+    caldav: Server
+    composio: ComposioSettings
+    day_start: Annotated[time, BeforeValidator(time_of_day)]
+    day_end: Annotated[time, BeforeValidator(time_of_day)]
+
+
+def build(assistant: Assistant, settings: Settings) -> Pack:
+    server = settings.caldav
+    ready = bool(server.url or settings.composio.api_key)
+    opened: Backend | None = None if server.url else GoogleCalendar(Composio(settings.composio))
+
+    async def backend() -> Backend:
+        nonlocal opened
+        if not ready:
+            raise Fault(MISSING)
+        if not opened:
+            module = await load("tools.packs.calendar.caldav")
+            opened = opened or module.CalDav(server, lambda: {assistant.settings.owner.email, server.username.lower()})
+        return opened
+
+    diary = reading.Diary(assistant, backend)
+
+    async def check() -> str:
+        today = await diary.days(diary.day(), 1)
+        return f"{'CalDAV' if server.url else 'Google Calendar through Composio'}; events today: {len(today.events)}"
+
+    async def close() -> None:
+        if opened:
+            await opened.close()
+
+    return Pack(
+        "calendar",
+        "events, free time" if ready else "",
+        tools=[*reading.tools(diary, settings.day_start, settings.day_end), *writing.tools(diary)],
+        missing="" if ready else MISSING,
+        check=check if ready else None,
+        close=close,
+    )
