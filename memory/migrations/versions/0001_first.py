@@ -421,7 +421,7 @@ def upgrade() -> None:
         ["id"],
         unique=False,
         sqlite_where=sa.text("untrusted IS 1"),
-        postgresql_where=sa.text("untrusted IS 1"),
+        postgresql_where=sa.text("untrusted IS true"),
     )
     op.create_table(
         "pending",
