@@ -9,7 +9,7 @@ from memory.recall.query import Query, prefix
 from memory.recall.selection import Ranked
 from memory.recall.traits import BITS, HOLLOW
 
-SOME_WORDS, MOST_WORDS = 0.2, 0.6  # shares of a message's wording
+SOME_WORDS, MOST_WORDS, ALL_WORDS = 0.2, 0.6, 0.7  # shares of a message's wording
 HELPED_BY_WORDS = 0.15  # how much less similar a passage may be if it shares some words too
 # On the ranker's scale, where 0.7 doubles the odds. Labelled conversations show nothing of these: they are judgements.
 KEPT, LINKED, RECENT, DATED, WORDING, MEANING = 1.5, 1.5, 0.7, 4.0, 6.0, 6.0
@@ -40,6 +40,16 @@ class Bearing:
     def shares_words(self, passage: Passage) -> bool:
         return not passage.traits & HOLLOW and self._share(passage) >= SOME_WORDS
 
+    def has_the_wording(self, passage: Passage) -> bool:
+        return self._share(passage) >= ALL_WORDS
+
+    def not_alien(self, passage: Passage) -> bool:
+        """A weaker test than `leading`, for passages that the ranker vouches for."""
+        cosine = self._cosines.get(passage.id) or 0
+        asked = self._by_id.get(passage.before or 0, passage)
+        near = cosine >= self._least - HELPED_BY_WORDS or self._share(passage) > 0 or self._share(asked) >= SOME_WORDS
+        return near and not passage.traits & HOLLOW
+
     def worth_listing(self, passage: Passage) -> bool:
         return not passage.traits & BITS["empty"] or self._share(passage) > 0
 
@@ -49,9 +59,7 @@ class Bearing:
 
     def leading(self, passages: list[Passage]) -> list[Ranked]:
         """Those that bear on the message and are not far behind the best, each with a rough score."""
-        ranked = [one for passage in passages if not passage.traits & HOLLOW and (one := self._judge(passage))]
-        best = max((one.score for one in ranked), default=0)
-        return [one for one in ranked if one.score >= best - BEHIND]
+        return near_the_best([one for p in passages if not p.traits & HOLLOW and (one := self._judge(p))])
 
     def _judge(self, passage: Passage) -> Ranked | None:
         share, cosine, query = self._share(passage), self._cosines.get(passage.id), self._query
@@ -71,3 +79,8 @@ class Bearing:
             terms += asked.terms
         shares = [share for term, share in self._shares if term in terms]
         return max(sum(shares) / self._whole, min((len(shares) - 1) / 4, 0.5))
+
+
+def near_the_best(ranked: list[Ranked]) -> list[Ranked]:
+    best = max((one.score for one in ranked), default=0)
+    return [one for one in ranked if one.score >= best - BEHIND]

@@ -46,6 +46,7 @@ class Depth:
 
 
 DEEP = Depth(each=80, widened=30, reach=2, effort=3000)
+MIDDLING = Depth(each=30, widened=12, reach=2, effort=1500)
 GLANCE = Depth(each=12, widened=6, reach=1, effort=500)
 QUICK = Depth(each=10, widened=4, reach=0, effort=400, without=BITS["empty"], answers=True)  # for every turn
 
@@ -92,7 +93,7 @@ def gather(connection: Connection, query: Query, scope: Scope, depth: Depth, nea
 
     def read(ids: Iterable[int], **more: bool) -> dict[int, Passage]:
         rows = connection.execute(_BY_ID, {**allowed, **more, "ids": wanted}).all() if (wanted := list(ids)) else ()
-        return {row[0]: Passage(*row) for row in rows}
+        return {row[0]: Passage._make(row) for row in rows}
 
     total, any_untrusted, any_names = connection.execute(_SURVEY).one()
     text = FullText(connection, query, scope, depth.effort, depth.without)

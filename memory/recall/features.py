@@ -47,7 +47,7 @@ class Features:
     def _best_of_sitting(self, column: Column) -> Column:
         best = np.zeros_like(column)
         np.maximum.at(best, self.sitting, column)
-        return best[self.sitting]
+        return best.take(self.sitting, axis=0)
 
     def _in_context(self, name: str, column: Column) -> None:
         around = self._around(column)
@@ -80,9 +80,9 @@ class Features:
             names = [f" {self.names[speaker][0]} " for speaker in named]
             about = np.array([any(name in row.terms for name in names) for row in self.rows])
             about = about * (1 - self.traits["addresses"]) * (1 - self.traits["second_person"])
-            return np.maximum([row.speaker in named for row in self.rows], 0.9 * about)
+            return np.where([row.speaker in named for row in self.rows], 1, 0.9 * about)
         assistant = np.array([_by_assistant(row) for row in self.rows])
-        return assistant * 0.5 if "yours" in wants else ~assistant * (0.7 if "own" in wants else 0.3)
+        return np.where(assistant, 0.5 * ("yours" in wants), 0.7 if "own" in wants and "yours" not in wants else 0.3)
 
     def _words(self) -> None:
         asked, rows, candidates = self.query.terms, self.rows, self.candidates

@@ -19,6 +19,9 @@ _WANTS = {
     "when": re.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|day|date))\b|什么时候|いつ"),
     "count": re.compile(r"\bhow (?:many|much|often|old)\b|多少|いくつ"),
     "name": re.compile(r"\b(?:who|where|which|names?|called)\b"),
+    "answer": re.compile(
+        r"\b(?:what|when|where|which|who|why|how)\b.*\?|^(?:did|do|does|is|was|has|have)\b|[吗呢か哪]|什么"
+    ),
     "past": re.compile(r"\b(?:did|was|were|said|told|happened)\b"),
     "own": re.compile(r"\b(?:i|my|me)\b|我|私"),
     "yours": re.compile(r"\byou (?:\w+ed|said|told|gave|wrote)\b|\bdid you\b"),

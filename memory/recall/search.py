@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from sqlalchemy import Connection, bindparam, select
 
 from memory.log import fetch
-from memory.recall.bearing import Bearing
-from memory.recall.candidates import DEEP, QUICK, Candidates, Depth, Passage, gather, likely_speakers
+from memory.recall.bearing import Bearing, near_the_best
+from memory.recall.candidates import DEEP, MIDDLING, QUICK, Candidates, Depth, Passage, gather, likely_speakers
 from memory.recall.hits import Found, Hit
 from memory.recall.query import Query, Scope
 from memory.recall.selection import Ranked, cost, pack
@@ -40,19 +40,23 @@ class Search:
         return Found(_hits(connection, chosen), len({passage.event for passage in candidates.withheld}))
 
     def unasked(self, connection: Connection, room: int, least: float) -> Found:
-        """Picky and cheap: the ranker is run only when more bears on the message than there is room for."""
+        """Picky and cheap. Only a question with leads but no plain answer is searched in depth."""
         known = self._scope.known
         candidates, bearing = self._gather(connection, QUICK, least)
         ranked = bearing.leading([passage for passage in candidates.passages if passage.event not in known])
-        if self.rank and sum(cost(one.passage) for one in ranked) > room:
-            leading = {one.passage.id for one in ranked}
-            ranked = [one for one in self._ranked(candidates, bearing) if one.passage.id in leading]
+        plain = any(bearing.has_the_wording(one.passage) for one in ranked)
+        if self.rank and ranked and not plain and "answer" in self.query.wants:
+            ranked = self._deeper(connection, least) or ranked
         chosen = pack(ranked, room, varied=True)
         today = [p for p in said_elsewhere(connection, self.query, self._scope) if p.event not in known]
         left = room - sum(map(cost, chosen))
         chosen += pack([Ranked(0, passage) for passage in today if passage not in chosen], left, varied=True)
         withheld = {passage.event for passage in candidates.withheld if bearing.shares_words(passage)}
         return Found(_hits(connection, chosen), len(withheld))
+
+    def _deeper(self, connection: Connection, least: float) -> list[Ranked]:
+        candidates, bearing = self._gather(connection, MIDDLING, least)
+        return near_the_best([one for one in self._ranked(candidates, bearing) if bearing.not_alien(one.passage)])
 
     def _gather(self, connection: Connection, depth: Depth, least: float) -> tuple[Candidates, Bearing]:
         query, codes, cosines = self.query, self.codes, {}

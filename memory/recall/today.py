@@ -38,4 +38,4 @@ def said_elsewhere(connection: Connection, query: Query, scope: Scope) -> list[P
     if scope.audience != OWNER or not scope.known:
         return []
     values = {"since": query.now - HOURS * 3600, "until": query.now, "message": max(scope.known)}
-    return [Passage(*row) for row in connection.execute(_ELSEWHERE, values).all()]
+    return [Passage._make(row) for row in connection.execute(_ELSEWHERE, values).all()]
