@@ -124,7 +124,7 @@ async def test_mistakes_are_explained_and_job_tools_work_nowhere_else(app, model
     await app.start()
     assert "Write `/code TASK`" in await app.say("/code")
     assert "No project in context/projects.md" in await app.say("/code Fix it")
-    app.write("context/projects.md", "# A\nrepo: acme/a\n# B\nrepo: acme/b")
+    app.write("context/projects.md", "# A\nrepo: acme/a\n# B\nrepo: acme/b\n# Staging\nrepo: acme/b\npath: /srv/b")
     assert "Name one of these" in await app.say("/code Fix it")
     assert "project: acme/b\ntask: Fix it" in await app.say("/code b: Fix it")
     model.script([Call("code_run", command="true"), Call("run_coding_job", task="x")])

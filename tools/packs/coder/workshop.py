@@ -47,9 +47,14 @@ class Workshop:
         self._confines = False
 
     def projects(self) -> list[Project]:
-        """One for each repository."""
-        listed = [replace(each, services=()) for each in Projects(self.assistant.home).all if each.repos or each.path]
-        return [replace(each, repos=each.repos[n : n + 1]) for each in listed for n in range(len(each.repos) or 1)]
+        """One for each repository. If several headings name it, one with a checkout is preferred."""
+        listed = sorted(Projects(self.assistant.home).all, key=lambda each: bool(each.path))
+        single = [
+            Project(each.name, each.repos[n : n + 1], each.path, each.test)
+            for each in listed
+            for n in range(len(each.repos) or bool(each.path))
+        ]
+        return list({title_of(each).lower(): each for each in single}.values())
 
     def project(self, name: str) -> Project:
         return Projects(self.assistant.home).choose(name, self.projects(), "repo:` or `path")
