@@ -2,6 +2,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 from agent.tables.usage import usage
 
@@ -37,3 +38,16 @@ async def test_usage_refuses_a_wrong_span(app, days):
     await app.start()
     answer = await app.http.get("/usage", params={"days": days})
     assert answer.status_code == 422 and answer.json()["detail"].startswith("days:")
+
+
+async def test_metrics_are_read_by_the_official_parser(app):
+    await app.start()
+    odd = 'a "model"\\n\nwith {odd}, marks\\'
+    await spend(app, datetime.now(ZONE), 0.5, model=odd)
+
+    families = text_string_to_metric_families((await app.http.get("/metrics")).text)
+    values = {(s.name, *sorted(s.labels.values())): s.value for family in families for s in family.samples}
+
+    assert values["famulus_cost_dollars_total", odd, "chat"] == values["famulus_spent_today_dollars",] == 0.5
+    assert values["famulus_tokens_total", odd, "chat", "input"] == 10
+    assert (values["famulus_waiting", "messages"], values["famulus_service_up", "outbox"]) == (0, 1)

@@ -1,0 +1,1 @@
+"""Lets a client of OpenAI's chat API talk to the assistant."""
