@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
 from agent.assistant import Assistant
 from agent.ledger import Account, Spender
 from agent.models.catalog import Target
 from agent.supervisor import describe
+from memory.faults import Fault
 from memory.tables.log import events
 from server.runtime import Runtime
 
@@ -21,21 +22,24 @@ CHECK_SECONDS = 30
 @dataclass(frozen=True, slots=True)
 class Finding:
     name: str
-    state: Literal["ok", "off", "fail"]
+    state: Literal["ok", "off", "warn", "fail"]
     detail: str
 
 
-async def examine(runtime: Runtime) -> list[Finding]:
+async def examine(runtime: Runtime, wanted: Callable[[str], bool] = lambda name: True) -> list[Finding]:
+    """`wanted` is asked about "database", "models" and each pack's name."""
     assistant = runtime.assistant
-    packs = assistant.registry.packs.values()
-    targets = {
-        str(target): target for role in assistant.settings.models.roles for target in assistant.models.chain(role)
-    }
-    checks: dict[str, Callable[[], Awaitable[str]]] = {
-        "database": partial(_database, assistant),
-        **{name: partial(_model, assistant, target) for name, target in targets.items()},
-        **{pack.name: pack.check for pack in packs if pack.check},
-    }
+    packs = [pack for pack in assistant.registry.packs.values() if wanted(pack.name)]
+    checks: dict[str, Callable[[], Awaitable[str]]] = {}
+    unusable = []
+    if wanted("database"):
+        checks["database"] = partial(_database, assistant)
+    try:
+        for role in assistant.settings.models.roles if wanted("models") else ():
+            checks |= {str(target): partial(_model, assistant, target) for target in assistant.models.chain(role)}
+    except Fault as fault:
+        unusable.append(Finding("models", "fail", str(fault)))
+    checks |= {pack.name: pack.check for pack in packs if pack.check}
 
     async def run(name: str) -> Finding:
         try:
@@ -47,10 +51,17 @@ async def examine(runtime: Runtime) -> list[Finding]:
             return Finding(name, "fail", assistant.secrets.mask(describe(error)))
 
     off = [Finding(pack.name, "off", pack.missing) for pack in packs if pack.missing]
-    return [*await asyncio.gather(*map(run, checks)), *off]
+    return [*await asyncio.gather(*map(run, checks)), *unusable, *off]
 
 
 async def _database(assistant: Assistant) -> str:
+    def is_whole(connection: Connection) -> bool:
+        return (
+            connection.dialect.name != "sqlite" or connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() == "ok"
+        )
+
+    if not await assistant.database.read(is_whole):
+        raise Fault("The database is damaged; move the home aside, and `famulus restore` a backup.")
     await assistant.state.set("doctor", None)
     return f"writable, with {await assistant.database.value(select(func.count()).select_from(events)):,} events"
 

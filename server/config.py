@@ -1,5 +1,6 @@
 """Settings: the shipped config.yaml, under the home's, under the variables."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -36,17 +37,26 @@ class Setting:
     names: tuple[str, ...] = ()  # the variables that set it
 
 
+class WrongSetting(Fault):
+    def __init__(self, message: str, key: Key) -> None:
+        super().__init__(message)
+        self.key = key  # the setting, or the section in which something is wrong
+
+
 class Config:
-    def __init__(self, environment: Mapping[str, str]) -> None:
+    def __init__(self, environment: Mapping[str, str], complain: variables.Complain = variables.refuse) -> None:
+        """If `complain` returns, what could not be read is left out."""
         self.environment = dict(environment)
         self.home = variables.home_of(environment)
-        self.variables = variables.gather(environment, self.home)
+        self.variables = variables.gather(environment, self.home, complain)
+        self.mentioned: set[str] = set()  # every variable that a config.yaml names
         self.settings: dict[Key, Setting] = {}
         shipped = parse_yaml(read_text(SHIPPED), str(SHIPPED))
         for extra in sorted(SHIPPED.parent.glob("config.d/*.yaml")):
             _merge(shipped, parse_yaml(read_text(extra), str(extra)))
-        own = self._own_settings(shipped)
-        for key, template in _leaves(shipped):
+        own = self._own_settings(shipped, complain)
+        self._templates = dict(_leaves(shipped))
+        for key, template in self._templates.items():
             if isinstance(template, str) and (family := _FAMILY.fullmatch(template)):
                 self.settings[key] = Setting({}, f"the default of {'.'.join(key)}")
                 for name, (value, origin) in self.variables.items():
@@ -56,6 +66,7 @@ class Config:
                 continue
             match = _VARIABLE.fullmatch(template) if isinstance(template, str) else None
             names = tuple(match[1].split("|")) if match else ()
+            self.mentioned.update(names)
             if name := next((name for name in names if name in self.variables), None):
                 self.settings[key] = Setting(self.variables[name][0], f"{name} in {self.variables[name][1]}", names)
             elif key in own:
@@ -87,7 +98,15 @@ class Config:
             wanted = (
                 fault["msg"].removeprefix("Value error, ").replace("Input should", "it should").split(", unable")[0]
             )
-            raise Fault(f"{setting.origin} is wrong{shown}: {wanted}.") from None
+            raise WrongSetting(f"{setting.origin} is wrong{shown}: {wanted}.", key) from None
+
+    def reset(self, key: Key) -> bool:
+        """Puts a setting back to its default, in this object only. Returns whether that changed anything."""
+        before = self.settings.pop(key, None)
+        if before and (template := self._templates.get(key)) is not None:
+            plain = _VARIABLE.sub(lambda match: match[2] or "", template) if isinstance(template, str) else template
+            self.settings[key] = Setting(plain, f"the default of {'.'.join(key)}", before.names)
+        return self.settings.get(key) != before
 
     def secrets(self) -> set[str]:
         named = {value for name, (value, _) in self.variables.items() if variables.SECRET_NAME.search(name)}
@@ -112,6 +131,7 @@ class Config:
 
     def _filled(self, value: Any) -> Any:
         def fill(match: re.Match[str]) -> str:
+            self.mentioned.update(match[1].split("|"))
             given = (self.variables[name][0] for name in match[1].split("|") if name in self.variables)
             return next(given, match[2] or "")
 
@@ -119,17 +139,23 @@ class Config:
             return [self._filled(item) for item in value]
         return _VARIABLE.sub(fill, value) if isinstance(value, str) else value
 
-    def _own_settings(self, shipped: dict[str, Any]) -> dict[Key, Setting]:
+    def _own_settings(self, shipped: dict[str, Any], complain: variables.Complain) -> dict[Key, Setting]:
         path = self.home / "config.yaml"
-        text = read_text(path) if path.exists() else ""
+        try:
+            text = read_text(path) if os.path.exists(path) else ""  # noqa: PTH110  (which never raises)
+            tree = parse_yaml(text, str(path))
+        except Fault as fault:
+            complain(fault)
+            return {}
         own = {}
-        for key, value in _leaves(parse_yaml(text, str(path))):
+        for key, value in _leaves(tree):
             if value in ("", "~", "null", {}):
                 continue
             where = f"{path}, line {line_of(text, key)}"
             if problem := _misplaced(key, shipped):
-                raise Fault(f"{path}, line {line_of(text, key[: problem[0]])}: {problem[1]}")
-            if (filled := self._filled(value)) != "":
+                depth, fix = problem
+                complain(WrongSetting(f"{path}, line {line_of(text, key[:depth])}: {fix}", key[: depth - 1]))
+            elif (filled := self._filled(value)) != "":
                 own[key] = Setting(filled, f"{'.'.join(key)} in {where}")
         return own
 

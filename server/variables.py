@@ -1,8 +1,9 @@
 """Where variables come from: the environment, then the .env files, with secrets in the keyring where there is one."""
 
 import io
+import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from dotenv.parser import parse_stream
@@ -14,10 +15,16 @@ ENVIRONMENT = "the environment"
 SHARED_ENV_FILE = "shared.env"  # with several machines, what was changed by chat
 IN_KEYRING = "<in the system keyring>"  # stands in a .env file, so that the slow keyring is asked only when needed
 SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|WEBHOOK_URL|DATABASE_URL)$", re.IGNORECASE)
+Complain = Callable[[Fault], None]
+
+
+def refuse(fault: Fault) -> None:
+    raise fault
 
 
 def home_of(environment: Mapping[str, str]) -> Path:
-    named = environment.get("FAMULUS_HOME") or read_env_file(project_env_file(environment)).get("FAMULUS_HOME")
+    named = _unquoted(environment.get("FAMULUS_HOME", ""))
+    named = named or read_env_file(project_env_file(environment), lambda fault: None).get("FAMULUS_HOME", "")
     return Path(named or "~/.famulus").expanduser().absolute()
 
 
@@ -25,25 +32,31 @@ def project_env_file(environment: Mapping[str, str]) -> Path:
     return Path(environment.get("FAMULUS_ENV_FILE") or Path(__file__).parents[1] / ".env")
 
 
-def read_env_file(path: Path) -> dict[str, str]:
-    if not path.is_file():
+def read_env_file(path: Path, complain: Complain = refuse) -> dict[str, str]:
+    try:
+        text = read_text(path) if os.path.isfile(path) else ""  # noqa: PTH113  (which never raises)
+    except Fault as fault:
+        complain(fault)
         return {}
     values = {}
-    for binding in parse_stream(io.StringIO(read_text(path))):
+    for binding in parse_stream(io.StringIO(text)):
         if binding.error or (binding.key and binding.value is None):
             line = binding.original.line + re.match(r"\s*", binding.original.string)[0].count("\n")  # type: ignore[index]
-            raise Fault(f"{path}, line {line} should look like NAME=value; check its quotes and its equals sign.")
-        if binding.key and binding.value:
+            complain(Fault(f"{path}, line {line} should look like NAME=value; check its quotes and its equals sign."))
+        elif binding.key and binding.value:
             values[binding.key.upper()] = binding.value
     return values
 
 
-def gather(environment: Mapping[str, str], home: Path) -> dict[str, tuple[str, str]]:
+def gather(environment: Mapping[str, str], home: Path, complain: Complain = refuse) -> dict[str, tuple[str, str]]:
     """Each variable's value, and where it was set. An empty value counts as unset."""
     found: dict[str, tuple[str, str]] = {}
     for path in (project_env_file(environment), home / ".env", home / SHARED_ENV_FILE):
-        for name, value in read_env_file(path).items():
-            found[name] = (_from_keyring(home, name) if value == IN_KEYRING else value.strip()), str(path)
+        for name, value in read_env_file(path, complain).items():
+            try:
+                found[name] = (_from_keyring(home, name) if value == IN_KEYRING else value.strip()), str(path)
+            except Fault as fault:
+                complain(fault)
     return found | {name: (_unquoted(value), ENVIRONMENT) for name, value in environment.items() if value.strip()}
 
 

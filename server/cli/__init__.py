@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 from memory.faults import Fault
 
 IMPORT_KINDS = ("chat", "chatgpt", "claude", "obsidian", "openclaw", "memories", "auto")
+SECTIONS = ("model", "owner", "personality", "telegram", "email", "sms", "apps", "imports", "automations")
 
 
 class Parser(argparse.ArgumentParser):
@@ -54,9 +55,14 @@ def parser() -> argparse.ArgumentParser:
         switch("--context", "print what the model would be sent instead"),
         thread,
     )
-    add("init", "init", "set up, whole or one section", ("section", {"nargs": "?"}))
+    add(
+        "init",
+        "init",
+        "set up, whole or one section",
+        ("section", {"nargs": "?", "choices": SECTIONS, "type": str.lower}),
+    )
     add("login", "login", "sign in with a ChatGPT subscription")
-    add("doctor", "doctor", "check the set-up, and say how to fix it")
+    add("doctor", "doctor", "check the set-up, and say how to fix it", switch("--all", "say how to turn on the rest"))
     add("config", "config", "print the settings, with secrets masked", ("search", {"nargs": "?", "default": ""}))
     add("token", "token", "print the API token", switch("--rotate", "replace it first"))
     add("console", "console", "print a link that signs you in to the web console")

@@ -5,32 +5,61 @@ import gc
 import logging
 import os
 import signal
+import sys
 from argparse import Namespace
 from contextlib import AsyncExitStack
+from importlib import import_module
 
 from memory.discovery import load
-from server import lock
+from server import lock, setup
 from server.cli import process
 from server.config import Config
 from server.http import private_socket, public_socket, serving
 from server.runtime import open_runtime
+from server.spelling import misspellings
 
 logger = logging.getLogger(__name__)
 
 
 def run(arguments: Namespace) -> None:
     config = Config(os.environ)
+    if first_run := arguments.command != "serve" and in_a_terminal() and setup.is_due(config):
+        config = set_up(config)
+    start(config, arguments, or_join=first_run or arguments.command == "cli")
+
+
+def in_a_terminal() -> bool:
+    return os.isatty(0) and os.isatty(1)
+
+
+def set_up(config: Config, section: str | None = None) -> Config:
+    """Returns the settings as they are afterwards."""
+    try:
+        process.run(import_module("server.setup.sections").set_up(config, section))
+    except KeyboardInterrupt:
+        print("What you gave is saved; `famulus init` takes it from there.", file=sys.stderr)
+        raise
+    return Config(config.environment)
+
+
+def start(config: Config, arguments: Namespace, *, or_join: bool) -> None:
+    """With `or_join`, a server that is already running is chatted with."""
     try:
         process.run(_serve(config, arguments))
     except lock.HomeInUse:
-        if arguments.command != "cli":
+        if not or_join:
             raise
         process.run(_chat(config, arguments.thread, None))
 
 
 async def _serve(config: Config, arguments: Namespace) -> None:
     mode = arguments.command
-    secrets = process.prepare(config, screen=mode == "serve" or (mode != "cli" and not os.isatty(0)))
+    screen = mode == "serve" or (mode != "cli" and not os.isatty(0))
+    secrets = process.prepare(config, screen=screen)
+    for warning in misspellings(config):
+        logger.warning("%s", warning)
+        if not screen:
+            print(warning, file=sys.stderr)
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)

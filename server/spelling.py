@@ -1,0 +1,50 @@
+"""Finds variables that were meant for Famulus and are misspelt. Most variables are other programs', so it is strict."""
+
+from difflib import get_close_matches
+
+from server.config import Config
+from server.variables import ENVIRONMENT
+
+UNLISTED = {"FAMULUS_HOME", "FAMULUS_ENV_FILE"}  # they say where the settings are
+DISTINCTIVE = 6  # a shorter first word is one letter from some other program's: SMTP and SFTP, EMAIL and GMAIL
+
+
+def misspellings(config: Config) -> list[str]:
+    known = config.mentioned | UNLISTED | {name for setting in config.settings.values() for name in setting.names}
+    unset = sorted(known - config.variables.keys())
+    found = []
+    for name, (_, origin) in config.variables.items():
+        if name not in known and (meant := _meant(name.upper(), unset, in_file=origin != ENVIRONMENT)):
+            found.append(f"{name} in {origin} is not a setting; did you mean {meant}?")
+    return found
+
+
+def _meant(name: str, known: list[str], *, in_file: bool) -> str | None:
+    typed = name.split("_")
+    for candidate in known:
+        words = candidate.split("_")
+        if "".join(typed) == "".join(words) or _one_word_slipped(typed, words):
+            return candidate
+        if in_file and len(words) == 3 and typed == words[::2]:  # TELEGRAM_TOKEN, OPENAI_KEY
+            return candidate
+    if typed[0] == "FAMULUS":
+        unprefixed = name.removeprefix("FAMULUS_")
+        return unprefixed if unprefixed in known else next(iter(get_close_matches(name, known, 1, 0.85)), None)
+    return None
+
+
+def _one_word_slipped(typed: list[str], words: list[str]) -> bool:
+    if len(typed) != len(words):
+        return False
+    wrong = [place for place in range(len(words)) if typed[place] != words[place]]
+    if len(wrong) != 1:
+        return False
+    one, other = typed[wrong[0]], words[wrong[0]]
+    if wrong == [0] and len(other) < DISTINCTIVE:
+        return len(other) > 3 and sorted(one) == sorted(other)
+    # Taking one letter from either, or from both, covers a letter dropped, added, changed or swapped.
+    return bool(_less_a_letter(one) & _less_a_letter(other))
+
+
+def _less_a_letter(word: str) -> set[str]:
+    return {word, *(word[:place] + word[place + 1 :] for place in range(len(word)))}

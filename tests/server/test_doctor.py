@@ -1,0 +1,82 @@
+import re
+
+import pytest
+
+from channels.telegram.settings import Settings as Telegram
+from server.config import Config
+from server.review import Review
+from server.spelling import misspellings
+
+
+def faults(famulus):
+    return "\n".join(f"{each.state} {each.detail}" for each in Review(famulus.variables).findings())
+
+
+async def test_every_fault_is_named_and_the_other_checks_still_run(process):
+    process.write(".env", "MAX_STEPS=many\nAGENT_AUTONOMY=wild\nTELEGRAM_BOT_TOKEN=half\nOWNER_EMIAL=a@example.org\n")
+    process.write("config.yaml", "owner:\n  nmae: Ada\nlimits:\n  tool_seconds: soon\n")
+    process.write("approvals.yaml", "run_shell: perhaps\n")
+    process.write("famulus.db", "This is no database." * 100)
+
+    status, output, errors = await process.run("doctor")
+
+    assert status == 1 and errors == "Faults to fix: 7.\n", output
+    for cause in ("MAX_STEPS", "AGENT_AUTONOMY", "TELEGRAM_BOT_TOKEN", "owner.name", "tool_seconds", "approvals.yaml"):
+        assert re.search(f"fail .*{cause}", output)
+    assert "fail  database" in output and "ok    openai/agent" in output and "did you mean OWNER_EMAIL" in output
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        (".env", "OPENAI_BASE_URL http://localhost:1/v1\n"),
+        (".env", "OPENAI_BASE_URL=localhost:1/v1\n"),
+        ("config.yaml", "models: {providers: {openai: {base_url: http://localhost:1\n"),
+    ],
+)
+def test_a_key_is_not_tried_where_its_address_may_be_lost(app, file, text):
+    del app.variables["OPENAI_BASE_URL"]
+    app.write(file, text)
+    assert Review(app.variables).unchecked == ["models"]
+
+
+def test_a_key_that_others_can_read_is_a_fault(app):
+    (shared := app.folder / "shared.env").write_text("E2B_API_KEY=0123456789\n")
+    app.variables["FAMULUS_ENV_FILE"] = str(shared)
+    shared.chmod(0o644)
+    assert f"fail {shared} holds a key and is not private; run `chmod 600" in faults(app)
+    shared.chmod(0o600)
+    assert "fail" not in faults(app)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("TELEGRAM_BOT_TOEKN", "TELEGRAM_BOT_TOKEN"),
+        ("TELEGRAM_TOKEN", "TELEGRAM_BOT_TOKEN"),
+        ("ANTROPIC_API_KEY", "ANTHROPIC_API_KEY"),
+        ("OPEN_ROUTER_API_KEY", "OPENROUTER_API_KEY"),
+        ("ONWER_EMAIL", "OWNER_EMAIL"),
+        ("FAMULUS_OWNER_PHONE", "OWNER_PHONE"),
+    ],
+)
+def test_a_misspelt_variable_gets_a_suggestion(app, typed, meant):
+    app.write(".env", f"{typed}=x\n")
+    assert f"did you mean {meant}?" in faults(app)
+
+
+def test_other_programs_variables_raise_no_alarm(app):
+    others = """SFTP_HOST SNMP_PORT LDAP_HOST HTTP_PORT MAIL_PASSWORD GMAIL_ADDRESS GITLAB_TOKEN GITHUB_REF GITHUB_ACTOR
+    XAI_API_KEY GROQ_API_KEY GEMINI_API_KEY OPENAI_ORG_ID OLLAMA_HOST LOGNAME DATABASE_URL SSH_AGENT_PID AGENT_HOME
+    USER_NAME PWD OLDPWD EDITOR PORT HOST DEVOPS_AGENT_AUTONOMY MINE_TOKEN"""
+    app.write(".env", "".join(f"{name}=supervised\n" for name in others.split()))
+    assert misspellings(Config(app.variables)) == []
+
+
+@pytest.mark.parametrize("text", ["allowed_chat_ids: 0, -5", "allowed_chat_ids: [0, -5]"])
+def test_lists_and_zeros_work_either_way(app, text):
+    app.write("config.yaml", f"channels: \n  telegram:\n    {text}\nrecall:\n  automatic_chars: 0\n")
+    app.write(".env", "SPENDING_AUTO_APPROVE_LIMIT=0\nOBJECTIVE_RETRIES=0\n")
+    config = Config(app.variables)
+    assert config.section(Telegram, "channels", "telegram").allowed_chat_ids == (0, -5)
+    assert config.tree("recall")["automatic_chars"] == config.tree("packs", "jobs")["retries"] == "0"

@@ -1,0 +1,165 @@
+import asyncio
+import io
+import json
+import sys
+from pathlib import Path
+
+import pexpect
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memory.faults import Fault
+from server import cli, setup
+from server.config import Config
+from server.setup import answers, keys
+from server.setup.sections import SECTIONS
+from tests.kit import agentmail, sendblue, telegram
+from tests.kit.app import MODEL_KEY, ROOT
+from tests.kit.model import Status
+
+STRAY = "sk-ant-api03-Zq81xTpLm0vB7nKd"
+CTRL_C, CTRL_D = "\x03", "\x04"
+
+
+async def in_a_terminal(famulus, arguments, *steps):
+    """Each step is what to wait for, and what to type then. Returns the exit status and all that was shown."""
+
+    def drive():
+        environment = famulus.variables | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "FAMULUS_PORT": "0"}
+        command = [str(ROOT / "main.py"), *arguments]
+        with pexpect.spawn(
+            sys.executable, command, env=environment, encoding="utf-8", timeout=60, dimensions=(50, 160)
+        ) as terminal:
+            terminal.logfile_read, terminal.delaybeforesend = (screen := io.StringIO()), None
+            for shown, typed in steps:
+                terminal.expect(f"{shown}.*?\x1b\\[\\?25h")  # the cursor is back, so the prompt is listening
+                terminal.send(typed if typed in (CTRL_C, CTRL_D) else f"{typed}\r")
+                terminal.expect_exact("\x1b[?2004l")  # and now it has ended
+            terminal.expect(pexpect.EOF)
+        return terminal.exitstatus, screen.getvalue()
+
+    return await asyncio.to_thread(drive)
+
+
+def stored(famulus):
+    variables = Config(famulus.variables).variables
+    return {name: value for name, (value, origin) in variables.items() if origin.endswith(".env")}
+
+
+async def test_a_first_run_ends_in_a_working_chat(process, model, tmp_path):
+    for name in list(process.variables):
+        if name.startswith(("OWNER_", "OPENAI_")) or (name.endswith("_MODEL") and name != "EMBEDDING_MODEL"):
+            del process.variables[name]
+    (vault := tmp_path / "my notes").mkdir()
+    (vault / "boat.md").write_text("The boat is called Heron.")
+    details = {"OWNER_NAME": "Ada", "OWNER_TIMEZONE": "Europe/Lisbon", "OWNER_EMAIL": "?", "MAX_DAILY_COST": "9"}
+    model.script(Status(401), "Ready", json.dumps({"details": details}), "It gives me an inbox.", "Hello there")
+    async with telegram.Telegram() as bot, agentmail.AgentMail() as mail:
+        process.variables |= {"TELEGRAM_API_URL": bot.url, "AGENTMAIL_API_URL": mail.url}
+        status, screen = await in_a_terminal(
+            process,
+            [],
+            ("Which one", "12"),
+            ("Pick a number.*Which one", "other"),
+            ("Its address", f"{model.url}/v1"),
+            ("The model's name", "agent"),
+            ("Its key", "sk-mistyped-0123456789"),
+            ("refused the key.*Its address", ""),
+            ("The model's name", ""),
+            ("Its key", MODEL_KEY),
+            ("it answers.*Your name", f"I am Ada and here is my key {STRAY}"),
+            ("looks like a key.*Your name", "I'm Ada, from Lisbon"),
+            ("Your time zone: Europe/Lisbon.*Your email", "ada.example.org"),
+            ("looks like name@.*Your email", "Ada@Example.org"),
+            ("My name", ""),
+            ("Which one", "2"),
+            ("Telegram.*Set it up now", "y"),
+            ("Bot token", "not-a-token"),
+            ("the whole token.*Bot token", telegram.TOKEN),
+            ("@test_bot.*Set it up now", "what does AgentMail do?"),
+            ("It gives me an inbox.*Set it up now", "yes"),
+            ("AgentMail key", STRAY),
+            ("another service's key.*AgentMail key", agentmail.KEY),
+            (f"{agentmail.INBOX}.*Set it up now", ""),
+            ("Composio.*Set it up now", ""),
+            ("File or folder", f"'{vault}'"),
+            ("✓.*Another", ""),
+            ("A report", "y"),
+            ("One idea", ""),
+            ("All set, Ada.*›", "what is the boat called"),
+            ("Hello there.*›", CTRL_D),
+        )
+    assert status == 0 and "PAIRING CODE" in screen and "Heron" in model.prompt()
+    assert stored(process) == {
+        "LLM_PROVIDER": "openai",
+        "OPENAI_BASE_URL": f"{model.url}/v1",
+        "AGENT_MODEL": "openai/agent",
+        "OPENAI_API_KEY": MODEL_KEY,
+        "OWNER_NAME": "Ada",
+        "OWNER_EMAIL": "ada@example.org",
+        "OWNER_TIMEZONE": "Europe/Lisbon",
+        "AGENT_PROFILE": "sardonic",
+        "TELEGRAM_BOT_TOKEN": telegram.TOKEN,
+        "AGENTMAIL_API_KEY": agentmail.KEY,
+        "DAILY_STATS_REPORT": "true",
+    }
+    assert not any(key in screen for key in (MODEL_KEY, telegram.TOKEN, agentmail.KEY))
+    assert not any(key in json.dumps(model.requests) for key in (STRAY, MODEL_KEY, telegram.TOKEN, agentmail.KEY))
+    assert not process.files_holding(STRAY) and not process.files_holding("sk-mistyped")
+
+
+async def test_a_section_beside_a_server_survives_ctrl_c(app):
+    key, secret = sendblue.KEYS.values()
+    async with sendblue.Sendblue() as line:
+        await app.start(SENDBLUE_API_URL=line.url)
+        begun = [("Set it up now", "y"), ("phone number", "+1 (202) 555-0111"), ("Sendblue key", key)]
+        status, screen = await in_a_terminal(app, ["init", "sms"], *begun, ("Sendblue secret", CTRL_C))
+        assert status == 130 and "is saved" in screen and "Traceback" not in screen
+        status, _ = await in_a_terminal(
+            app,
+            ["init", "sms"],
+            ("Check or change it", "y"),
+            ("Enter keeps it", ""),
+            ("Sendblue secret", secret),
+            ("line's number", sendblue.LINE),
+            (f"hears \\{sendblue.OWNER}.*›", CTRL_D),
+        )
+        assert status == 0 and (await app.get("/health"))["channels"] == {"sms": "ok"}
+
+
+async def test_a_key_that_fails_its_check_does_not_replace_a_good_one(app, model):
+    app.write(".env", f"OPENAI_API_KEY={app.variables.pop('OPENAI_API_KEY')}\n")
+    await app.start()
+    model.default = Status(401)
+    findings = await app.post("/setup/settings", values={"OPENAI_API_KEY": "sk-wrong-0123456789"}, check="models")
+    assert findings[0]["state"] == "fail" and stored(app) == {"OPENAI_API_KEY": MODEL_KEY}
+    assert app.assistant.settings.models.providers["openai"].api_key == MODEL_KEY
+    for values in ({"OWNER_NAME": "Other"}, {"FAMULUS_PORT": "1"}, {"AGENT_NAME": "a\nb"}, {"MAX_STEPS": "many"}):
+        assert (await app.http.post("/setup/settings", json={"values": values})).status_code == 422
+
+
+async def test_set_up_is_due_until_the_owner_is_known_or_has_been_asked(app):
+    assert setup.is_due(Config(app.variables))
+    assert not setup.is_due(Config(app.variables | {"OWNER_EMAIL": "owner@example.org"}))
+    app.write(setup.FINISHED, "")
+    assert not setup.is_due(Config(app.variables))
+    assert tuple(SECTIONS) == cli.SECTIONS
+
+
+@given(st.from_regex(r"(?a)sk-[\w-]{20,60}|[0-9a-f]{32}|[0-9]{8}:[\w-]{35}|ak_[\w-]{20}", fullmatch=True))
+def test_a_key_is_no_answer_to_an_open_question(key):
+    assert key not in keys.without_keys(f"is this one, {key}?")
+    for parse in (answers.name, answers.email, answers.model_name, answers.address):
+        with pytest.raises(Fault):
+            parse(key)
+
+
+def test_answers_as_people_type_them():
+    assert not keys.holds_key("I'm Anne-Marie, annemarie.vandenberg1984@example.org, +12025550123, America/Argentina")
+    assert [answers.zone(text) for text in ("new york", "utc", "EUROPE/LISBON")] == [
+        "America/New_York",
+        "UTC",
+        "Europe/Lisbon",
+    ]
+    assert answers.model_name("claude-sonnet-4-5-20250929") and answers.path("~") == str(Path.home())
