@@ -16,6 +16,7 @@ def variable_named(config: Config, name: str) -> str:
     """Takes a variable's name or a setting's path, in any letter case."""
     by_path = {".".join(key): setting.names[0] for key, setting in config.settings.items() if setting.names}
     known = {alias: setting.names[0] for setting in config.settings.values() for alias in setting.names}
+    known |= {own: own for own in by_path.values()}  # one setting's variable may be another's fallback
     typed = name.strip().upper().replace(" ", "_")
     if found := known.get(typed) or by_path.get(name.strip().lower()):
         return found

@@ -67,7 +67,7 @@ class Config:
             match = _VARIABLE.fullmatch(template) if isinstance(template, str) else None
             names = tuple(match[1].split("|")) if match else ()
             self.mentioned.update(names)
-            if name := next((name for name in names if name in self.variables), None):
+            if name := next((name for name in names if name in self.variables), ""):
                 self.settings[key] = Setting(self.variables[name][0], f"{name} in {self.variables[name][1]}", names)
             elif key in own:
                 self.settings[key] = Setting(own[key].value, own[key].origin, names)

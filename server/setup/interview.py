@@ -15,7 +15,7 @@ from agent.supervisor import cancel
 from memory.faults import Fault
 from server import variables
 from server.client import Client
-from server.config import Config
+from server.config import Config, Setting
 from server.setup import answers
 from server.setup.answers import DETAILS, Parse
 from server.setup.keys import belongs_to, holds_key, without_keys
@@ -48,11 +48,14 @@ class Interview:
         self._console.print(Text.assemble("\n", (title, "bold cyan"), (f"  {about}", "dim")))
 
     def value(self, variable: str) -> str:
-        return next((str(each.value) for each in self.config.settings.values() if variable in each.names), "")
+        value = self.setting(variable).value
+        return ", ".join(value) if isinstance(value, list) else str(value)
+
+    def setting(self, variable: str) -> Setting:
+        return next(each for each in self.config.settings.values() if each.names[:1] == (variable,))
 
     def is_fixed(self, variable: str) -> bool:
-        settings = (each for each in self.config.settings.values() if variable in each.names)
-        return any(each.origin.endswith(variables.ENVIRONMENT) for each in settings)
+        return self.setting(variable).origin.endswith(variables.ENVIRONMENT)
 
     async def ask(self, label: str, parse: Parse, default: str = "", *, shown: str = "", detail: str = "") -> str:
         """Enter gives the default. So does giving `detail` in a sentence, since it is stored by then."""

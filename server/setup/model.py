@@ -35,10 +35,13 @@ def is_remote(interview: Interview) -> bool:
 
 
 async def model(interview: Interview) -> None:
-    interview.heading("A model", "to think with. For a ChatGPT subscription, run `famulus login`.")
+    interview.heading("A model", "What I think with. For a ChatGPT subscription, run `famulus login`.")
     interview.guided = is_remote(interview) and await interview.store({}, "models")
-    if fixed := [name for name in ("LLM_PROVIDER", "AGENT_MODEL") if interview.is_fixed(name)]:
-        interview.say(f"{fixed[0]} in the environment chooses it.", "dim")
+    named = interview.setting("AGENT_MODEL")
+    if named.value and not named.origin.startswith(f"AGENT_MODEL in {interview.config.home}/"):
+        interview.say(f"It is chosen by {named.origin}; change it there.", "dim")
+    elif interview.is_fixed("LLM_PROVIDER"):
+        interview.say("It is chosen by LLM_PROVIDER in the environment; change it there.", "dim")
     elif not (interview.guided and await interview.confirm("Keep it", default=True)):
         default = "" if is_remote(interview) else LOCAL
         while (provider := await interview.choose(PROVIDERS, default)) and not await _use(interview, provider):

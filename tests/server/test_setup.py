@@ -139,6 +139,12 @@ async def test_a_key_that_fails_its_check_does_not_replace_a_good_one(app, model
         assert (await app.http.post("/setup/settings", json={"values": values})).status_code == 422
 
 
+async def test_a_variable_that_another_setting_falls_back_on_keeps_its_name(app):
+    await app.start()
+    await app.post("/setup/settings", values={"OWNER_EMAIL": "owner@example.org", "IMAP_PORT": "143"})
+    assert stored(app) == {"OWNER_EMAIL": "owner@example.org", "IMAP_PORT": "143"}
+
+
 async def test_set_up_is_due_until_the_owner_is_known_or_has_been_asked(app):
     assert setup.is_due(Config(app.variables))
     assert not setup.is_due(Config(app.variables | {"OWNER_EMAIL": "owner@example.org"}))

@@ -31,7 +31,8 @@ EARLIER_CHARS = 20_000
 # How front ends ask for a title, tags or suggestions.
 CHORE = re.compile(
     r"### Task:\s*(Generate|Suggest|Analyze the chat history|You are an autocompletion)"
-    r"|(Please )?(generate|provide|create|write) a (concise|short|brief)\b.{0,60}\btitle\b.{0,40}\b(conversation|chat)\b",
+    r"|(Please )?(generate|provide|create|write) a (concise|short|brief)\b"
+    r".{0,60}\btitle\b.{0,40}\b(conversation|chat)\b",
     re.IGNORECASE,
 )
 
