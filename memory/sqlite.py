@@ -1,5 +1,6 @@
 """The database as a file in the home."""
 
+import asyncio
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -21,6 +22,7 @@ from memory.recall.passages import index_queued
 
 T = TypeVar("T")
 READERS = 3
+BUSY_SECONDS, SCRUB_TRIES = 10, 120
 PRAGMAS = ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON", "temp_store=MEMORY")
 STORAGE_FAULTS = {
     sqlite3.SQLITE_FULL: "the disk is full; free some space",
@@ -46,7 +48,7 @@ class SqliteFile:
         try:
             if not self.path.exists():
                 self.path.touch(mode=0o600)
-            raw: sqlite3.Connection = self.driver.connect(self.path, timeout=10, isolation_level=None)
+            raw: sqlite3.Connection = self.driver.connect(self.path, timeout=BUSY_SECONDS, isolation_level=None)
         except (OSError, self.driver.Error) as error:
             fault = f"Cannot open the database {self.path} ({error}); check the disk and the permissions."
             raise StorageFault(fault) from None
@@ -105,7 +107,22 @@ class SqliteLane(aiosqlite.Connection):
         await self.transact(
             lambda connection: connection.exec_driver_sql("INSERT INTO words (words) VALUES ('optimize')").close()
         )
-        await self._in_thread(lambda: self._conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall())
+        for _ in range(SCRUB_TRIES):
+            if await self._in_thread(self._empty_wal):
+                return
+            await asyncio.sleep(0.5)
+        raise StorageFault(
+            "It is erased, but a backup or another program is reading the database, so traces stay on disk; "
+            "restart Famulus once that has ended."
+        )
+
+    def _empty_wal(self) -> bool:
+        """A long reader, such as a backup, prevents this. Waiting for it here would hold up every write."""
+        self._conn.execute("PRAGMA busy_timeout=500")
+        try:
+            return not self._conn.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]
+        finally:
+            self._conn.execute(f"PRAGMA busy_timeout={BUSY_SECONDS * 1000}")
 
     async def _in_thread(self, function: Callable[[], T]) -> T:
         try:

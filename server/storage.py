@@ -14,7 +14,7 @@ from memory.migrations import Outdated
 from memory.section import Section
 from memory.sqlite import open_sqlite
 from server.config import Config
-from server.settings import server_settings
+from server.settings import agent_settings, server_settings
 
 DATABASE = "famulus.db"
 
@@ -35,6 +35,8 @@ def encryption_keys(config: Config) -> Keys:
             "DB_ENCRYPTION_KEY encrypts only SQLite, and FAMULUS_DATABASE_URL is set; unset the key and encrypt "
             "PostgreSQL's disk (BACKUP_ENCRYPTION_KEY still encrypts and opens archives)."
         )
+    if keys.database_key and agent_settings(config).models.dump_requests:
+        raise Fault("FAMULUS_DUMP_REQUESTS would write conversations as plain text; unset it in an encrypted home.")
     return keys
 
 

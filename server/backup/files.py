@@ -23,7 +23,7 @@ OF_THE_PLACE = ("FAMULUS_HOME", "FAMULUS_DATABASE_URL", "DB_ENCRYPTION_KEY", "BA
 def belongs(name: str) -> bool:
     parts = name.split("/")
     return not (
-        any(part in ("", ".", "..", "__pycache__") or part.startswith(PREFIX) for part in parts)
+        any(part in ("", ".", "..", "__pycache__") or part.startswith((PREFIX, ".writing-")) for part in parts)
         or any(fnmatch(parts[0].lower(), pattern) for pattern in LEFT_OUT)
     )
 

@@ -90,7 +90,10 @@ def _fill(config: Config, members: Iterator[archive.Member], revision: str) -> N
 
 
 def _load(connection: Connection, members: Iterator[archive.Member], revision: str, staging: Path) -> list[str]:
-    migrations.migrate(connection, revision)
+    if older := revision != migrations.REVISIONS[-1]:
+        migrations.migrate(connection, revision)
+    else:
+        migrations.bring_up_to_date(connection)
     tables = {table.name: table for table in rows.tables_at(connection, revision)}
     begun, names, totals = set(), [], {}
     for member, content in members:
@@ -115,7 +118,8 @@ def _load(connection: Connection, members: Iterator[archive.Member], revision: s
         if connection.scalar(select(func.count()).select_from(table)) != totals[name]["rows"]:
             raise ValueError(name)
         rows.set_last_id(connection, table, totals[name]["last_id"])
-    migrations.migrate(connection)
+    if older:
+        migrations.migrate(connection)
     index_queued(connection)
     if connection.dialect.name == "postgresql":
         connection.exec_driver_sql("ANALYZE")

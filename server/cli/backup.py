@@ -15,7 +15,7 @@ def run(arguments: Namespace) -> None:
     if arguments.command == "backup":
         notes = back_up(config, path)
         kind = "encrypted" if encryption_keys(config).archives else "not encrypted"
-        print(f"Wrote {path} ({path.stat().st_size / 1e6:.2f} MB, {kind}).", *notes, sep="\n")
+        print(f"Wrote {path} ({path.stat().st_size:,} bytes, {kind}).", *notes, sep="\n")
     else:
         notes = restore(config, path)
         print(f"Restored {path} into {config.home}.", *notes, sep="\n")

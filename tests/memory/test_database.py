@@ -4,7 +4,7 @@ import sqlite3
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine, create_mock_engine
+from sqlalchemy import NullPool, create_engine, create_mock_engine
 
 from memory import migrations
 from memory.discovery import submodules
@@ -12,10 +12,17 @@ from memory.events import Event
 from memory.faults import Fault
 from memory.log import Log
 from memory.secrets import Secrets
-from memory.sqlite import open_sqlite
+from memory.sqlite import SqliteFile, open_sqlite
 from memory.tables import metadata
+from memory.tables.log import events
 
+submodules("memory.tables")
 submodules("agent.tables")
+POSTGRES_SCHEMA = (
+    "SELECT table_name, column_name, data_type, column_default, is_nullable FROM information_schema.columns",
+    "SELECT indexdef FROM pg_indexes WHERE schemaname = 'public'",
+    "SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE NOT tgisinternal",
+)
 
 
 async def test_writers_share_a_commit_but_not_a_failure(tmp_path):
@@ -34,6 +41,19 @@ async def test_writers_share_a_commit_but_not_a_failure(tmp_path):
     assert stored == [(f"{n}",) for n in range(20)]
 
 
+async def test_scrubbing_outwaits_a_long_reader_such_as_a_backup(tmp_path):
+    database = await open_sqlite(tmp_path / "db")
+    await Log(database, Secrets()).append(Event("t", "message", "zq7741xkv", "owner", False))
+    with SqliteFile(tmp_path / "db").transaction(writes=False) as reader:
+        reader.execute(events.select()).all()
+        await database.execute(events.delete())
+        scrubbing = asyncio.create_task(database.scrub())
+        assert not (await asyncio.wait([scrubbing], timeout=0.7))[0]
+    await scrubbing
+    assert not any(b"zq7741xkv" in path.read_bytes() for path in tmp_path.iterdir())
+    await database.close()
+
+
 async def test_commits_are_fully_synchronous(tmp_path):
     database = await open_sqlite(tmp_path / "db")
     assert await database.write(lambda connection: connection.exec_driver_sql("PRAGMA synchronous").scalar()) == 2
@@ -49,6 +69,16 @@ async def test_the_migrations_make_the_schema_that_a_new_home_gets(tmp_path):
     objects = "SELECT type, name, CASE type WHEN 'trigger' THEN sql END FROM sqlite_master ORDER BY name"
     new, migrated = (sqlite3.connect(tmp_path / name).execute(objects).fetchall() for name in ("new", "migrated"))
     assert new == migrated
+
+
+async def test_the_migrations_make_that_schema_on_postgresql_too(postgres):
+    schemas = []
+    for make in (migrations.bring_up_to_date, migrations.migrate):
+        engine = create_engine(postgres.new_database().replace(":", "+psycopg:", 1), poolclass=NullPool)
+        with engine.begin() as connection:
+            make(connection)
+            schemas.append([set(connection.exec_driver_sql(query)) for query in POSTGRES_SCHEMA])
+    assert schemas[0] == schemas[1]
 
 
 def test_the_tables_compile_for_postgresql():

@@ -1,0 +1,25 @@
+import pytest
+
+from memory import cipher
+from server.backup import sealing
+from tests.kit.app import InProcess
+
+
+@pytest.fixture
+async def second(tmp_path, model):
+    other = InProcess(tmp_path / "second", model)
+    async with other.http:
+        yield other
+        await other.stop()
+
+
+@pytest.fixture
+def database_url(request):
+    """These tests choose their databases themselves."""
+    return request.getfixturevalue("each_database") if "each_database" in request.fixturenames else ""
+
+
+@pytest.fixture
+def quick_keys(monkeypatch):
+    monkeypatch.setattr(cipher, "ROUNDS", 1)
+    monkeypatch.setattr(sealing, "MEMORY", 8192)

@@ -1,0 +1,190 @@
+import asyncio
+import json
+import random
+import tracemalloc
+
+import pytest
+from sqlalchemy import func, select
+
+from agent.forgetting import Forgetting
+from memory.events import Event, File
+from memory.faults import Fault
+from memory.tables.log import events
+from memory.tables.search import passages
+from server.backup import archive
+from server.backup.access import reach
+from server.backup.exporting import export
+from server.backup.restoring import restore
+from server.backup.saving import back_up
+from server.config import Config
+from server.variables import IN_KEYRING
+from tests.kit.lived import PICTURE, SAID, assert_whole, everything, live_in
+
+pytestmark = pytest.mark.usefixtures("quick_keys")
+
+
+async def do(command, app, path):
+    return await asyncio.to_thread(command, Config(app.variables), path)
+
+
+def contents(app):
+    with reach(Config(app.variables))(writes=False) as connection:
+        return everything(connection)
+
+
+def left_in(app):
+    return {path.name for path in app.home.rglob("*")} - {"lock"}
+
+
+def rewritten(path, change):
+    """A sound archive, whose members have been through `change`."""
+    members = {member.name: content.read() for member, content in archive.members(path, "")}
+    totals = members.pop("totals.json")
+    with archive.writing(target := path.with_name("rewritten"), "") as writer:
+        for name, content in {**members, **change, "totals.json": totals}.items():
+            writer.add(name, content)
+    return target
+
+
+@pytest.fixture
+async def saved(app, model, tmp_path):
+    app.write("context/about.md", "Keeps bees")
+    app.write("skills/tidy/run.sh", "true").chmod(0o755)
+    await live_in(await app.start(), model)
+    await do(back_up, app, tmp_path / "archive")
+    return tmp_path / "archive"
+
+
+@pytest.mark.parametrize("target", ["sqlite", "postgresql"])
+async def test_a_home_moves_whole_between_any_two_databases(each_database, target, app, saved, second, request):
+    if target == "postgresql":
+        second.variables["FAMULUS_DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
+    database = app.assistant.database
+    await database.execute(passages.update().values(vector=b"\0\xff", serial=1))
+    gone = await app.assistant.log.append(Event("t", "message", "the newest", "owner", False))
+    await database.execute(events.delete().where(events.c.id == gone.id))
+    await app.stop()
+    await do(back_up, app, saved)
+    await do(restore, second, saved)
+    assert contents(second) == contents(app)
+    modes = [path.stat().st_mode & 0o777 for path in (saved, second.home / "skills/tidy/run.sh")]
+    assert modes == [0o600, 0o700] and (second.home / "context/about.md").read_text() == "Keeps bees"
+    with pytest.raises(Fault, match="never overwrites"):
+        await do(restore, second, saved)
+    await assert_whole(await second.start())
+    assert not await second.assistant.database.value(select(func.count()).where(events.c.id == gone.id))
+    assert str(saved) in (await Forgetting(second.assistant).forget("phrase", "spare key")).still_in
+
+
+async def test_a_character_that_postgresql_lacks_does_not_stop_a_move(app, saved, second, postgres):
+    second.variables["FAMULUS_DATABASE_URL"] = postgres.new_database()
+    await app.assistant.database.execute(events.update().where(events.c.id == 1).values(text="a\0\0 \\\0 \\u0000"))
+    await do(back_up, app, saved)
+    await do(restore, second, saved)
+    assert "a\ufffd\ufffd \\\ufffd \\u0000" in {row.text for row in contents(second)["events"]}
+
+
+async def test_a_backup_taken_under_load_is_of_one_moment(each_database, app, second, tmp_path):
+    await app.start()
+    await app.say("first")
+    backup = asyncio.create_task(do(back_up, app, tmp_path / "archive"))
+    while not backup.done():
+        await asyncio.gather(*(app.assistant.log.append(Event("t", "message", "x", "owner", False)) for _ in range(5)))
+    await backup
+    await do(restore, second, tmp_path / "archive")
+    restored = contents(second)
+    said = {row.id for row in restored["events"] if row.kind in ("message", "reply")}
+    assert len(said) > 2 and said == {row.event for row in restored["passages"]}
+
+
+@pytest.mark.parametrize("key", ["", "a passphrase"])
+async def test_damage_anywhere_is_refused_and_leaves_nothing(app, saved, second, key):
+    app.variables["BACKUP_ENCRYPTION_KEY"] = second.variables["BACKUP_ENCRYPTION_KEY"] = key
+    await do(back_up, app, saved)
+    whole, chance = saved.read_bytes(), random.Random(1)
+    for place in (10, 20, 40, len(whole) - 1, *(chance.randrange(22, len(whole) - 12) for _ in range(15))):
+        for broken in (whole[:place], whole[:place] + bytes([whole[place] ^ 0xFF]) + whole[place + 1 :]):
+            saved.write_bytes(broken)
+            with pytest.raises(Fault, match=r"damaged|not a Famulus archive|is encrypted"):
+                restore(Config(second.variables), saved)
+    assert not second.home.exists()
+
+
+async def test_an_archive_with_the_wrong_contents_leaves_nothing(saved, second):
+    for change, fault in [
+        ({"manifest.json": b'{"layout": 1, "format": "9999"}'}, "newer Famulus"),
+        ({"home/../outside": b"x"}, "no place in a home"),
+        ({f"home/{second.folder}/outside": b"x"}, "no place in a home"),
+        ({"home/famulus.db-wal": b"x"}, "no place in a home"),
+        ({"tables/files/000000.jsonl": b""}, "damaged"),
+        ({"tables/state/000000.jsonl": b"{"}, "damaged"),
+    ]:
+        with pytest.raises(Fault, match=fault):
+            await do(restore, second, rewritten(saved, change))
+        assert not left_in(second) and not (second.folder / "outside").exists()
+
+
+async def test_no_file_is_overwritten_and_no_link_followed(saved, second):
+    own = second.write("skills/tidy/run.sh", "mine")
+    with pytest.raises(Fault, match=r"run\.sh differs"):
+        await do(restore, second, saved)
+    assert own.read_text() == "mine" and left_in(second) == {"skills", "tidy", "run.sh"}
+    own.unlink()
+    (elsewhere := second.folder / "elsewhere").mkdir()
+    (second.home / "context").symlink_to(elsewhere)
+    with pytest.raises(Fault, match="is a link"):
+        await do(restore, second, saved)
+    assert not any(elsewhere.iterdir())
+
+
+async def test_secrets_are_carried_or_named(app, saved, second, monkeypatch):
+    lines = f"# mine\nKILO_API_KEY=carried\nAGENT_NAME=Old\nDEEPSEEK_API_KEY='{IN_KEYRING}'\nDB_ENCRYPTION_KEY=\n"
+    app.write(".env", "\ufeff" + lines.replace("\n", "\r\n"))
+    with monkeypatch.context() as patch:
+        patch.setattr("keyring.get_password", lambda *_: "from the keyring")
+        assert "DEEPSEEK_API_KEY" in (await do(back_up, app, saved))[0]
+    env = second.write(".env", "AGENT_NAME=New")
+    assert await do(restore, second, saved) == ["Set these again, as the archive does not hold them: DEEPSEEK_API_KEY."]
+    assert env.read_text() == "AGENT_NAME=New\n# mine\nKILO_API_KEY=carried\n"
+
+
+async def test_a_failed_backup_harms_nothing(app, saved, second, monkeypatch):
+    before = saved.read_bytes()
+    with pytest.raises(Fault, match="is not a Famulus archive"):
+        await do(back_up, app, app.home / "context/about.md")
+    with pytest.raises(Fault, match="no data yet"):
+        await do(back_up, second, saved)
+
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(archive.Writer, "add_file", full)
+    with pytest.raises(Fault, match="No space left"):
+        await do(back_up, app, saved)
+    assert saved.read_bytes() == before and not [*saved.parent.glob(".draft-*")]
+
+
+async def test_memory_does_not_grow_with_the_home(app, second, tmp_path):
+    app.variables["BACKUP_ENCRYPTION_KEY"] = second.variables["BACKUP_ENCRYPTION_KEY"] = "a passphrase"
+    assistant = (await app.start()).assistant
+    event, attached = Event("t", "attachment", "", "owner", True), [File("f", "image/png", bytes(400_000))] * 60
+    await assistant.database.write(lambda connection: assistant.log.add(connection, event, attached))
+    tracemalloc.start()
+    try:
+        await do(back_up, app, tmp_path / "archive")
+        await do(restore, second, tmp_path / "archive")
+        assert tracemalloc.get_traced_memory()[1] < 16_000_000
+    finally:
+        tracemalloc.stop()
+
+
+async def test_export_writes_plain_files_and_no_secrets(each_database, app, saved, tmp_path):
+    app.write(".env", "KILO_API_KEY=never-exported")
+    await do(export, app, folder := tmp_path / "export")
+    assert SAID in next(folder.glob("conversations/*-main.md")).read_text()
+    assert SAID in [json.loads(line)["text"] for line in (folder / "tables/events.jsonl").read_bytes().splitlines()]
+    assert (folder / "attachments/1-pot.png").read_bytes() == PICTURE
+    assert all(text in (folder / "memory.md").read_text() for text in ("Keeps bees", "Thursday"))
+    assert (folder / "home/context/about.md").exists() and app.files_holding("never-exported") == [app.home / ".env"]
+    with pytest.raises(Fault, match="not an empty folder"):
+        await do(export, app, folder)

@@ -1,0 +1,95 @@
+import asyncio
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+import sqlcipher3
+
+from agent.forgetting import Forgetting
+from memory import cipher, drafts
+from memory.faults import Fault
+from server.backup import archive
+from server.backup.restoring import restore
+from server.backup.saving import back_up
+from server.config import Config
+from tests.kit.lived import WORD, assert_whole, live_in
+
+KEY = 'correct horse\'s "battery" é'
+
+
+async def test_a_home_that_was_killed_is_converted_with_no_plain_copy_left(app, model, second, quick_keys):
+    await live_in(await app.start(FAMULUS_DUMP_REQUESTS="true"), model)
+    (app.home / "backups").mkdir()
+    await asyncio.to_thread(back_up, Config(app.variables), app.home / "backups/old")
+    shutil.copytree(app.home, second.home, symlinks=True)  # with its WAL, as a crash leaves it
+    assert {"famulus.db-wal"} < {path.name for path in second.files_holding(WORD)}
+    await app.stop()
+    with (second.home / "famulus.db").open("rb") as old_blocks:
+        await second.start(DB_ENCRYPTION_KEY=KEY)
+        assert set(old_blocks.read()) == {0}
+    await assert_whole(second)
+    assert not second.files_holding(WORD[2:]) and not archive.is_plain(second.home / "backups/old")
+    assert (await Forgetting(second.assistant).forget("phrase", WORD)).messages
+    shutil.rmtree(app.home)
+    await asyncio.to_thread(restore, Config(app.variables | {"DB_ENCRYPTION_KEY": KEY}), second.home / "backups/old")
+    assert not app.files_holding(WORD)
+    await assert_whole(await app.start(DB_ENCRYPTION_KEY=KEY, FAMULUS_DUMP_REQUESTS=""))
+
+
+@pytest.mark.parametrize("flushes", [0, 1], ids=["before the rename", "after it"])
+async def test_a_conversion_that_is_cut_short_goes_on(app, model, second, quick_keys, monkeypatch, flushes):
+    await live_in(await app.start(), model)
+    await app.stop()
+    moments = []
+    with monkeypatch.context() as patch:  # copies the home as a crash at each flush would leave it
+        patch.setattr(
+            drafts, "flush", lambda _: moments.append(shutil.copytree(app.home, app.folder / f"{len(moments)}"))
+        )
+        cipher.encrypt(app.home / "famulus.db", KEY)
+    moments[flushes].rename(second.home)
+    await assert_whole(await second.start(DB_ENCRYPTION_KEY=KEY))
+    assert not second.files_holding(WORD) and not [*second.home.glob(".draft-*")]
+
+
+async def test_a_wrong_or_missing_key_is_named_and_changes_nothing(app, second, quick_keys, tmp_path, capfd):
+    await (await app.start(DB_ENCRYPTION_KEY=KEY)).say(WORD)
+    await app.stop()
+    await asyncio.to_thread(back_up, Config(app.variables), tmp_path / "archive")
+    before = (app.home / "famulus.db").read_bytes()
+    for key in ("wrong", ""):
+        with pytest.raises(Fault, match="DB_ENCRYPTION_KEY"):
+            await app.start(DB_ENCRYPTION_KEY=key)
+        with pytest.raises(Fault, match="DB_ENCRYPTION_KEY"):
+            back_up(Config(app.variables), tmp_path / "other")
+        with pytest.raises(Fault, match="DB_ENCRYPTION_KEY"):
+            restore(Config(second.variables | {"DB_ENCRYPTION_KEY": key}), tmp_path / "archive")
+    assert (app.home / "famulus.db").read_bytes() == before and not capfd.readouterr().err
+    second.variables |= {"BACKUP_ENCRYPTION_KEY": KEY, "DB_ENCRYPTION_KEY": "a new key"}
+    await asyncio.to_thread(restore, Config(second.variables), tmp_path / "archive")
+    assert await (await second.start()).found(WORD) and not app.files_holding(WORD)
+
+
+async def test_sqlcipher_itself_opens_the_file_with_the_passphrase(app):
+    await (await app.start(DB_ENCRYPTION_KEY="a passphrase")).say(WORD)
+    await app.stop()
+    with closing(sqlcipher3.connect(app.home / "famulus.db")) as database:
+        database.execute("PRAGMA key='a passphrase'")
+        assert (WORD,) in database.execute("SELECT text FROM events").fetchall()
+
+
+async def test_a_newer_database_is_not_converted(app, quick_keys):
+    await (await app.start()).stop()
+    with closing(sqlite3.connect(app.home / "famulus.db", isolation_level=None)) as database:
+        database.execute("UPDATE alembic_version SET version_num = '9999'")
+    before = (app.home / "famulus.db").read_bytes()
+    with pytest.raises(Fault, match="newer Famulus"):
+        await app.start(DB_ENCRYPTION_KEY=KEY)
+    assert (app.home / "famulus.db").read_bytes() == before
+
+
+async def test_what_a_key_cannot_cover_is_refused(app, postgres):
+    with pytest.raises(Fault, match="FAMULUS_DUMP_REQUESTS"):
+        await app.start(DB_ENCRYPTION_KEY=KEY, FAMULUS_DUMP_REQUESTS="true")
+    with pytest.raises(Fault, match="encrypts only SQLite"):
+        await app.start(FAMULUS_DUMP_REQUESTS="", FAMULUS_DATABASE_URL=postgres.new_database())
