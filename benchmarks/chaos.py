@@ -54,7 +54,7 @@ async def main():
                 if options.soak:
                     await soak(app, model, options.soak)
                 else:
-                    print(json.dumps(await Chaos(app, model, seed=1).run(options.kills, (0.1, 6)), indent=1))
+                    print(json.dumps(await Chaos(app, model, seed=1).run(options.kills, (0, 1.5)), indent=1))
             finally:
                 await app.stop()
 

@@ -38,7 +38,7 @@ class Chaos:
         self.accepted, self.payments, self.faulty = [], app.folder / "payments", True
 
     async def run(self, kills, lifetime):
-        """Returns what happened, counted. `lifetime` is the range of seconds from a start to its kill."""
+        """Returns what happened, counted. `lifetime` is the range of seconds before a kill."""
         app = self.app
         app.write("tools/pay.py", TOOL.format(path=str(self.payments)))
         self.payments.touch()
@@ -51,8 +51,12 @@ class Chaos:
             )
             traffic = asyncio.create_task(self._talk())
             for _ in range(kills):
+                if self.chance.random() < 0.4:  # Telegram starts last; other kills hit the start itself
+                    await self.telegram.listening()
                 await asyncio.sleep(self.chance.uniform(*lifetime))
-                await app.restart()
+                await app.stop()
+                self.telegram.calls.clear()
+                await app.start()
             self.faulty = False
             await traffic
             await eventually(self._drained, 60 + kills)
