@@ -43,7 +43,7 @@ def x_post(issue: Issue, *, link: bool) -> str:
     if link:
         return f"{text}\n{first.url}"
     for story in others:
-        if weight(longer := f"{text}\n{story.headline}") <= room:
+        if weight(longer := f"{text}\n\n{story.headline}") <= room:
             text = longer
     return text
 
