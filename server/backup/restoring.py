@@ -31,13 +31,14 @@ from server.storage import DATABASE, encryption_keys
 def restore(config: Config, path: Path) -> list[str]:
     """Returns what the owner has still to do."""
     key = encryption_keys(config).archives
+    if not os.path.lexists(path):
+        raise Fault(f"There is no file {path}; give an archive that `famulus backup` wrote.")
     try:
-        path.stat()
         manifest = _inspect(path, key)
         with lock.hold(config.home):
             _fill(config, archive.members(path, key), manifest["format"])
     except OSError as error:
-        raise Fault(f"Cannot restore {path} ({error}); check the path, the permissions and the free space.") from None
+        raise Fault(f"Cannot restore {path} ({error}); check the permissions and the free space.") from None
     except (ValueError, LookupError, TypeError, IntegrityError, DataError):
         raise archive.damaged(path) from None
     except ProgrammingError as error:

@@ -29,6 +29,8 @@ def back_up(config: Config, path: Path) -> list[str]:
     """Returns what the owner should know about the archive."""
     transaction, notes = reach_existing(config), []
     try:
+        if not path.parent.is_dir():
+            raise Fault(f"There is no folder {path.parent}; make it first.")
         if path.exists() and not archive.is_archive(path):
             raise Fault(f"{path} exists and is not a Famulus archive; name a new file.")
         try:

@@ -32,9 +32,10 @@ async def test_a_home_that_was_killed_is_converted_with_no_plain_copy_left(app, 
     assert not second.files_holding(WORD[2:]) and not archive.is_plain(second.home / "backups/old")
     assert (await Forgetting(second.assistant).forget("phrase", WORD)).messages
     shutil.rmtree(app.home)
-    await asyncio.to_thread(restore, Config(app.variables | {"DB_ENCRYPTION_KEY": KEY}), second.home / "backups/old")
+    app.variables |= {"DB_ENCRYPTION_KEY": KEY, "FAMULUS_DUMP_REQUESTS": ""}
+    await asyncio.to_thread(restore, Config(app.variables), second.home / "backups/old")
     assert not app.files_holding(WORD)
-    await assert_whole(await app.start(DB_ENCRYPTION_KEY=KEY, FAMULUS_DUMP_REQUESTS=""))
+    await assert_whole(await app.start())
 
 
 @pytest.mark.parametrize("flushes", [0, 1], ids=["before the rename", "after it"])
