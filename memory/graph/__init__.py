@@ -75,17 +75,18 @@ def find_entities(connection: Connection, label: str, *where: ColumnElement[bool
 def read_facts(connection: Connection, *where: ColumnElement[bool], limit: int) -> list[Fact]:
     """Current ones first, then the newest."""
     later, target = facts.alias(), entities.alias()
-    superseded = select(later.c.id).where(
+    newer = select(later.c.id).where(
         later.c.subject == facts.c.subject,
         later.c.relation == facts.c.relation,
-        or_(later.c.sole, facts.c.sole),
-        ~later.c.ended,
         or_(later.c.time > facts.c.time, and_(later.c.time == facts.c.time, later.c.event > facts.c.event)),
     )
+    superseded = newer.where(or_(later.c.sole, facts.c.sole), ~later.c.ended)
+    same = func.coalesce(later.c.object == facts.c.object, later.c.value == facts.c.value)
+    reversed_since = newer.where(same, later.c.ended != facts.c.ended)  # of a fact and its end, the later is shown
     past = or_(facts.c.ended, superseded.exists()).label("past")
     names = (entities.c.name, entities.c.detail, target.c.name.label("target"), target.c.detail.label("which"))
     joined = facts.join(entities, entities.c.id == facts.c.subject).outerjoin(target, target.c.id == facts.c.object)
-    query = select(facts, past, *names).select_from(joined).where(*where)
+    query = select(facts, past, *names).select_from(joined).where(*where, ~reversed_since.exists())
     found = []
     for r in connection.execute(query.order_by(past, facts.c.time.desc(), facts.c.id).limit(limit)):
         text = f"{label_of(r.name, r.detail)} {r.relation} {label_of(r.target, r.which) if r.object else r.value}"

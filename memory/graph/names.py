@@ -16,9 +16,9 @@ LONGEST_NAME = 4  # words, when names are looked for in running text
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, Japanese and Chinese
 
 _LABEL = re.compile(r"(.+?)\s*\(([^()]+)\)")
-_SAME_RELATION = {
-    **dict.fromkeys(("live in", "lived in", "living in", "moved to", "resides in", "relocated to"), "lives in"),
-    **dict.fromkeys(("work at", "worked at", "works for", "work for", "employed by", "employed at"), "works at"),
+_SAME_RELATION = {  # "lived in" is not here, since it says nothing of today
+    **dict.fromkeys(("live in", "living in", "moved to", "resides in", "relocated to"), "lives in"),
+    **dict.fromkeys(("work at", "works for", "work for", "employed by", "employed at"), "works at"),
 }
 SOLE_RELATIONS = frozenset({"lives in", "married to", "born on", "born in", "address", "age"})
 

@@ -76,7 +76,10 @@ class Writer:
         row = {"sole": False, "ended": False, "since": "", **traits, **source_row(self._event, quote)}
         row["sole"] = row["sole"] or relation in SOLE_RELATIONS
         for same in self._connection.execute(_STATED, {"id": subject, "relation": relation}).all():
-            if same.object == target if same.object and target else key_of(same.value) == key_of(value):
+            alike = key_of(same.value) == key_of(value)
+            value = same.value if alike else value  # one spelling, so that a query can pair a fact with its end
+            # A fact and its end are two rows, or what it had superseded would hold again.
+            if same.ended == row["ended"] and (same.object == target if same.object and target else alike):
                 if (same.time, same.event) < (self._event.time, self._event.id):
                     row |= {"value": value, "object": target}
                     self._connection.execute(facts.update().where(facts.c.id == same.id).values(row))

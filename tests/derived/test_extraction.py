@@ -99,6 +99,19 @@ async def test_facts_supersede_by_when_they_were_said(memory):
     assert "in Leeds (" in await memory.use("look_up_entity", name="Robin")
 
 
+async def test_leaving_a_place_or_recalling_an_old_one_moves_nobody(memory):
+    await memory.start()
+    await memory.add("I live in Leeds.", memory.fact("me", "lives in", "Leeds", "I live in Leeds"))
+    await memory.add("I moved to Porto.", memory.fact("me", "moved to", "Porto", "I moved to Porto"))
+    await memory.add("As a child I lived in York.", memory.fact("me", "lived in", "York", "I lived in York"))
+    assert "lives in Porto (" in await memory.use("look_up_entity", name="me")
+    left = await memory.add("I have left PORTO.", memory.fact("me", "lives in", "PORTO", "left PORTO", ended=True))
+    known = await memory.use("look_up_entity", name="me")
+    assert "Leeds, no longer so" in known and "Porto, no longer so" in known and "lives in Porto (" not in known
+    await forget(memory, ids=[left.id])
+    assert "lives in Porto (" in await memory.use("look_up_entity", name="me")
+
+
 async def test_two_priyas_are_two_entities_and_aliases_join_one(memory):
     await memory.start()
     person = {"kind": "person", "quote": "Priya"}
