@@ -133,6 +133,32 @@ async def test_ingest_runs_as_a_job_and_refresh_follows_it(app, vault):
     await eventually(lambda: said(app, "1 imported, 2 skipped"))
 
 
+async def test_commands_that_name_their_kind_and_a_folder_that_ends_in_a_number(app, vault):
+    (year := vault.with_name(f"{vault.name} 2024")).mkdir()
+    (year / "Diary.md").write_text("A wet spring.")
+    await app.start(OBSIDIAN_VAULT_PATH=str(vault), IMPORT_USUAL_PLACES=str(vault / "none"))
+    await app.say(f"/ingest obsidian {year}")
+    await eventually(lambda: said(app, " imported"))
+    assert [event.data["title"] for event in await imported(app)] == ["Diary"] and await said(app, "/extract_imports")
+    await app.say("/ingest_obsidian 2")
+    await eventually(lambda: said(app, "2 imported"))
+    assert f"obsidian {vault} (partial" in await app.say("/memory_jobs")
+    assert (await app.say("/cancel_memory_job")).startswith(("No import is running", "Stopped"))
+    assert "CLAUDE_PROJECTS_PATH" in await app.say("/ingest_memories all")
+
+
+@pytest.mark.parametrize("has_palace", [True, False])
+async def test_a_refresh_asks_nothing_and_rebuilds_only_a_palace_that_is_there(app, model, vault, tmp_path, has_palace):
+    (vault / "Broken.md").write_bytes(b"\xff\xfe\x00\xd8")  # the report names it, which makes that untrusted
+    model["memory"].default = "NONE"
+    await app.start(OBSIDIAN_VAULT_PATH=str(vault), PALACE_DIR=str(tmp_path / "palace") * has_palace)
+    for times in (1, 2):
+        await app.say("/refresh_memory")
+        await app.replies(at_least=times * (2 + has_palace))
+    assert await said(app, "Wrote the palace" if has_palace else "/palace") and not await app.get("/approvals")
+    assert not (app.home / "palace").exists()
+
+
 async def said(app, words):
     return any(words in reply for reply in await app.replies())
 

@@ -2,14 +2,16 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import PositiveInt
 
 from agent.assistant import Assistant
-from agent.command import command
+from agent.command import command, parse_command
 from agent.jobs import Call
 from agent.pack import Pack
 from agent.policy import Stakes, Who
@@ -26,6 +28,12 @@ __all__ = ["Settings", "build"]
 
 LONGEST_SECONDS = 24 * 3600
 USAGE = "[KIND] [PATH] [NUMBER] [--dry-run] [--summarise] | cancel"
+SHORTCUTS = {  # other names for /ingest, and the words that each puts before its argument
+    **dict.fromkeys(("import", "ingest_source", "ingest_status", "memory_jobs"), ""),
+    "ingest_obsidian": "obsidian",
+    "ingest_memories": "memories",
+    "cancel_memory_job": "cancel",
+}
 
 
 def build(assistant: Assistant, settings: Settings) -> Pack:
@@ -86,13 +94,15 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         """Stop the imports that are running."""
         return "Stopped. What was imported so far stays." if await work.cancel() else "No import is running."
 
-    @command("ingest", "Memory", usage=USAGE, aliases=("import", "ingest_source", "ingest_status"))
+    @command("ingest", "Memory", usage=USAGE, aliases=tuple(SHORTCUTS))
     async def ingest(context: Context, argument: str) -> Result:
         """Import notes or chats; alone, show the imports' state."""
+        typed, _ = parse_command(context.seen[0].text) or ("", "")
+        argument = f"{SHORTCUTS.get(typed, '')} {argument}".strip()
         simple = {"": "list_imports", "status": "list_imports", "cancel": "cancel_imports", "stop": "cancel_imports"}
         if name := simple.get(argument.lower()):
             return await assistant.executor.run(name, {}, context)
-        return await assistant.executor.run("import_memory", _parse(argument), context)
+        return await assistant.executor.run("import_memory", await asyncio.to_thread(_parse, argument), context)
 
     @command("refresh_memory", "Memory", usage="[all]")
     async def refresh(context: Context, argument: str) -> Result:
@@ -120,12 +130,14 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
 
 
 def _parse(argument: str) -> dict[str, Any]:
-    """A path may hold spaces, with quotes or without."""
+    """A path may hold spaces, with quotes or without. A closing number is the limit, unless it is the path's."""
     switch = re.compile(r"(?:^|\s+)(?:--|—)(dry-run|summari[sz]e)\b")  # phones turn two hyphens into a dash
     switches, rest = switch.findall(argument), switch.sub("", argument).strip()
     first, _, after = rest.partition(" ")
     kind, rest = (first.lower(), after.strip()) if first.lower() in get_args(SourceKind) else ("auto", rest)
     limit = re.search(r"(?:^|\s+)(?:--limit[ =])?(\d{1,9}|all)$", rest)
+    with suppress(OSError, RuntimeError):  # a path that cannot be reached is refused later
+        limit = None if limit and limit.start() and Path(rest).expanduser().exists() else limit
     return {
         "kind": kind,
         "path": (rest[: limit.start()] if limit else rest).strip("\"'“”‘’"),

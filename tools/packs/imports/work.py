@@ -58,8 +58,10 @@ class Work:
         return [source for source in found.values() if exports or source.kind in LIVING]
 
     async def then_palace(self, done: Result, context: Context) -> Result:
-        if not await self._assistant.registry.find(PALACE):
+        if not (found := await self._assistant.registry.find(PALACE)):
             return done
+        if (await found[1].stakes(found[1].validate({}), context)).question:  # as only a first build does
+            return replace(done, text=f"{done.text}\nThere is no palace to rebuild; /palace makes one.")
         if stored := await self._jobs.of_thread(context.thread):  # it may have to ask, which must not hold the report
             asker = replace(context, thread=stored.job.destination or context.thread, key=f"{context.key}:palace")
             await self._put(Call(PALACE), "Build the palace notes", asker)
