@@ -6,8 +6,10 @@ import shutil
 import subprocess
 import sys
 from datetime import datetime
+from types import SimpleNamespace
 from uuid import uuid4
 
+import psutil
 import pytest
 from PIL import Image
 
@@ -49,6 +51,15 @@ async def test_facts_about_the_computer_and_other_models(app, model):
     assert (await use(app, "ask_model", question="Well?")).text == "openai/sage says:\nForty-two."
     assert "openai/coding says" in (await use(app, "ask_model", question="Well?", model="Coding")).text
     assert "SUBAGENT_MODELS" in (await use(app, "ask_model", question="Well?", model="openai/other")).text
+
+
+async def test_every_disk_is_reported_with_how_full_it_is(app, tmp_path, monkeypatch):
+    mounts = {"a": (tmp_path, "ext4"), "b": (tmp_path / "gone", "ext4"), "c": (tmp_path.parent, "squashfs")}
+    listed = [SimpleNamespace(device=name, mountpoint=str(at), fstype=kind) for name, (at, kind) in mounts.items()]
+    monkeypatch.setattr(psutil, "disk_partitions", lambda: listed)
+    await app.start()
+    disks = json.loads((await use(app, "system_info")).text)["disks"]
+    assert list(disks) == [str(tmp_path), str(app.home)] and 0 <= disks[str(tmp_path)]["used_percent"] <= 100
 
 
 async def test_pkill_stops_only_a_listed_program(app, tmp_path):

@@ -30,7 +30,7 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
 
     @tool(risk=Risk.READ, trusted=True)
     async def system_info() -> Any:
-        """This computer's operating system, processor, load, memory and disk."""
+        """This computer's operating system, processor, load, memory and disks."""
         return await asyncio.to_thread((await load(SYSTEM)).overview, assistant.home.folder)
 
     @tool(risk=Risk.READ, trusted=True)

@@ -14,11 +14,12 @@ from memory.faults import Fault
 
 SAMPLE_SECONDS = 0.2
 GRACE_SECONDS = 3
+IMAGES = ("squashfs", "iso9660")
 _INTERPRETER = re.compile(r"(node|bun|deno|python[\d.]*|(ba|da|z)?sh)", re.IGNORECASE)
 
 
 def overview(home: Path) -> dict[str, Any]:
-    memory, disk = psutil.virtual_memory(), psutil.disk_usage(str(home))
+    memory = psutil.virtual_memory()
     return {
         "host": platform.node(),
         "system": f"{platform.system()} {platform.release()} on {platform.machine()}",
@@ -26,8 +27,19 @@ def overview(home: Path) -> dict[str, Any]:
         "cpu_percent": psutil.cpu_percent(SAMPLE_SECONDS),
         "load": [round(average, 2) for average in psutil.getloadavg()],
         "memory_gb": {"total": round(memory.total / 1e9, 1), "available": round(memory.available / 1e9, 1)},
-        "disk_gb": {"total": round(disk.total / 1e9, 1), "free": round(disk.free / 1e9, 1)},
+        "disks": _disks(home),
     }
+
+
+def _disks(home: Path) -> dict[str, dict[str, float]]:
+    """One mount of each device, and the home, which may be on none of them. An image such as a snap is always full."""
+    mounts = {each.device: each.mountpoint for each in psutil.disk_partitions()[::-1] if each.fstype not in IMAGES}
+    disks = {}
+    for place in (*sorted(mounts.values()), str(home)):
+        with suppress(OSError):
+            total, _, free, percent = psutil.disk_usage(place)
+            disks[place] = {"total_gb": round(total / 1e9, 1), "free_gb": round(free / 1e9, 1), "used_percent": percent}
+    return disks
 
 
 def uptime() -> str:
