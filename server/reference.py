@@ -19,16 +19,19 @@ logger = logging.getLogger(__name__)
 OWNER = {"OWNER_EMAIL": "owner@example.invalid", "OWNER_PHONE": "+12025550100"}
 # Each empty setting takes the first of these that it accepts. Nothing is started, so none is ever used.
 PLACEHOLDERS = ("placeholder", "1", "https://example.invalid", *OWNER.values(), f"123456789:{'x' * 35}")
+PROGRAMS = ("bwrap", "railway")  # that packs look for; empty files pass for them, so every machine gives the same page
 INTRODUCTION = Path(__file__).with_name("reference.md")
 
 
 async def reference() -> str:
     with tempfile.TemporaryDirectory() as home:
-        variables = {"FAMULUS_HOME": home, "FAMULUS_ENV_FILE": os.devnull, "PATH": os.environ.get("PATH", "")}
+        variables = {"FAMULUS_HOME": home, "FAMULUS_ENV_FILE": os.devnull, "PATH": home}
         config = Config(variables | OWNER | {"PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring"})
         async with open_runtime(config) as runtime:
             plain = dict(runtime.assistant.registry.packs)
             full, outside = dict(plain), set()
+            for program in PROGRAMS:
+                Path(home, program).touch(mode=0o700)  # noqa: ASYNC240
             for section, package in PACKAGES.items():
                 for name, module in submodules(package).items():
                     if hasattr(module, "Settings") and hasattr(module, "build"):
@@ -45,7 +48,7 @@ async def reference() -> str:
 
 def _names_a_service(config: Config, *path: str) -> bool:
     settings = ((key, setting) for key, setting in config.settings.items() if key[:2] == path)
-    return any(key[-1].endswith("url") or is_secret(key, setting) for key, setting in settings)
+    return any(key[-1].endswith(("url", "program")) or is_secret(key, setting) for key, setting in settings)
 
 
 def _set_up(runtime: Runtime, module: ModuleType, *path: str) -> Pack:

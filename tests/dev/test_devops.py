@@ -111,3 +111,9 @@ def test_no_repository_name_can_change_a_path(text):
     for project in parse(f"repo: {text}")[0]:
         owner, name = project.repos[0].split("/")
         assert owner and name.strip(".") and not set(owner + name) & set("?#%@: ")
+
+
+async def test_railways_tools_are_hidden_without_its_program(app, tmp_path):
+    await app.start(RAILWAY_PROGRAM=str(tmp_path / "absent"))
+    assert not await app.assistant.registry.find("railway_deploy")
+    assert "Install railway" in await app.say("/status all")

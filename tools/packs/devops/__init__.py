@@ -1,5 +1,7 @@
 """DevOps: a GitHub digest, Railway, and a health check, for the projects in context/projects.md."""
 
+import shutil
+
 from pydantic import PositiveInt
 
 from agent.assistant import Assistant
@@ -77,10 +79,17 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
             await railway.deployments(service)
         return f"{len(listed.repos)} repositories and {len(services)} services in {FILE}"
 
+    tools = [github_digest, inspect_pull_request, ci_logs, project_health, report_health]
+    missing = [] if settings.github.token else ["Set GITHUB_TOKEN for private repositories."]
+    if shutil.which(settings.railway.program, path=assistant.settings.child_environment.get("PATH", "")):
+        tools += railways.tools(railway)
+    else:
+        missing.append("Install railway, or set RAILWAY_PROGRAM, for deployments.")
+
     return Pack(
         "devops",
-        tools=[github_digest, inspect_pull_request, ci_logs, project_health, report_health, *railways.tools(railway)],
-        missing="" if settings.github.token else "Set GITHUB_TOKEN for private repositories.",
+        tools=tools,
+        missing=" ".join(missing),
         jobs=jobs,
         status=status,
         check=check,
