@@ -1,0 +1,59 @@
+"""What holds across packs: a specialist can be deleted, and all of them together fit the prompt."""
+
+import re
+import shutil
+import sys
+
+import pytest
+
+import tools.packs
+from server.config import Config, is_secret
+from tests.kit.app import ROOT
+
+PACKS = ROOT / "tools/packs"
+SPECIALISTS = sorted(path.parent.name for path in PACKS.glob("*/agent.md"))
+
+
+@pytest.mark.parametrize("name", [*SPECIALISTS, "calendar", "mailbox"])
+async def test_deleting_a_packs_folder_breaks_nothing(app, model, site, tmp_path, monkeypatch, name):
+    shutil.copytree(PACKS, copy := tmp_path / "packs", ignore=shutil.ignore_patterns(name, "__pycache__"))
+    monkeypatch.setattr(tools.packs, "__path__", [str(copy)])
+    await app.start(GITHUB_TOKEN="placeholder", GITHUB_API_URL=site.url)
+    assert name not in app.assistant.registry.packs
+    listed = await app.say("/agents")
+    assert {each for each in SPECIALISTS if re.search(rf"^\W*{each}\b", listed, re.MULTILINE)} == {
+        each for each in SPECIALISTS if each not in (name, "example")
+    }
+    assert "/agents" in await app.say("/help all")
+    assert ("There is no /briefing" if name == "business" else "Morning briefing") in await app.say("/briefing")
+    model.script("Hello.")
+    assert await app.say("hi") == "Hello."
+
+
+def test_nothing_outside_a_specialist_imports_it():
+    """The modules above were loaded already, so an import of a deleted one would not show there."""
+    named = re.compile(rf"tools\.packs(?:\.| import )({'|'.join(SPECIALISTS)}|calendar|mailbox)\b")
+    for floor in ("memory", "agent", "tools", "channels", "server"):
+        for path in (ROOT / floor).rglob("*.py"):
+            assert all(path.is_relative_to(PACKS / name) for name in named.findall(path.read_text())), path
+
+
+async def test_hi_stays_small_with_every_key_set(app, model, site):
+    variables = {"OWNER_EMAIL": "owner@example.invalid", "OWNER_PHONE": "+12025550100", "DISPLAY": ":99"}
+    for key, setting in Config(app.variables).settings.items():
+        if setting.names and key[0] in ("packs", "channels"):
+            if key[-1].endswith("url") and key != ("channels", "telegram", "webhook_url"):
+                variables[setting.names[0]] = site.url
+            elif is_secret(key, setting) and not key[-1].endswith("url"):
+                variables[setting.names[0]] = "whsec_cGxhY2Vob2xkZXJz"
+    await app.start(
+        **variables | {"TELEGRAM_BOT_TOKEN": f"123456789:{'x' * 35}"},
+        TELEGRAM_OWNER_ID="1",
+        SENDBLUE_PHONE_NUMBER="+12025550101",
+        SHOPIFY_STORE_DOMAIN="shop",
+        OPENCLAW_CLI_PATH=sys.executable,
+        RAILWAY_PROGRAM=sys.executable,
+    )
+    assert {pack.name for pack in app.assistant.registry.packs.values() if pack.missing} <= {"code", "voice"}
+    await app.say("hi")
+    assert len(model.prompt()) < 6000
