@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from agent.home import read_text
+from agent.settings import Provider
 from agent.yamlfile import line_of, parse_yaml
 from memory.faults import Fault
 from memory.secrets import MASK
@@ -27,7 +28,7 @@ _INHERITED = re.compile(
     r"PATH|HOME|USER|LOGNAME|SHELL|TERM|TZ|LANG|LC_\w+|TMPDIR|DISPLAY|WAYLAND_DISPLAY|XDG_\w+|HF_(HOME|ENDPOINT|HUB_\w+)"
     r"|SSL_CERT_\w+|(REQUESTS|CURL)_CA_BUNDLE|(?i:(https?|all|no)_proxy)"
 )
-_OPEN_ENDED = {("models", "providers")}  # besides any section that is shipped empty
+_PROVIDERS = ("models", "providers")  # any name may follow, as in a section that is shipped empty
 
 
 @dataclass(frozen=True, slots=True)
@@ -186,8 +187,10 @@ def _misplaced(key: Key, shipped: dict[str, Any]) -> tuple[int, str] | None:
         return None
     node: Any = shipped
     for depth, name in enumerate(key):
-        if node == {} or (isinstance(node, str) and _FAMILY.fullmatch(node)) or key[:depth] in _OPEN_ENDED:
+        if node == {} or (isinstance(node, str) and _FAMILY.fullmatch(node)):
             return None
+        if key[:depth] == _PROVIDERS:
+            node = {name: dict.fromkeys(Provider.model_fields, "")}
         if not isinstance(node, dict):
             return depth, f"{'.'.join(key[:depth])} takes one value, not a section."
         if name not in node:

@@ -32,6 +32,7 @@ async def test_every_fault_is_named_and_the_other_checks_still_run(process):
         (".env", "OPENAI_BASE_URL http://localhost:1/v1\n"),
         (".env", "OPENAI_BASE_URL=localhost:1/v1\n"),
         ("config.yaml", "models: {providers: {openai: {base_url: http://localhost:1\n"),
+        ("config.yaml", "models: {providers: {openai: {base_ulr: 'http://localhost:1'}}}\n"),
     ],
 )
 def test_a_key_is_not_tried_where_its_address_may_be_lost(app, file, text):
@@ -80,3 +81,17 @@ def test_lists_and_zeros_work_either_way(app, text):
     config = Config(app.variables)
     assert config.section(Telegram, "channels", "telegram").allowed_chat_ids == (0, -5)
     assert config.tree("recall")["automatic_chars"] == config.tree("packs", "jobs")["retries"] == "0"
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("owner:\n\tname: Ada\n", "line 2 .* spaces, not tabs"),
+        ("```yaml\nowner:\n  name: Ada\n```\n", "line 1 .* remove the ```"),
+        ("owner:\n  name: Ada\nowner:\n  phone: 1\n", "line 3 .*owner is there twice.* merge the two"),
+        ("owner:\n\xa0\xa0name:\xa0Ada\n", "^ok"),
+    ],
+)
+def test_yaml_as_people_paste_it(app, text, fault):
+    app.write("config.yaml", text)
+    assert re.search(fault, faults(app))
