@@ -1,9 +1,8 @@
 """Opens the model that EMBEDDING_MODEL names: one that runs here, or a provider's."""
 
 import asyncio
-import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +14,7 @@ from agent.models.client import CHARS_PER_TOKEN
 from agent.programs import run_program
 from memory.discovery import load
 from memory.faults import Fault
+from memory.recall.model_files import on_disk
 from memory.recall.vectors import Embed
 
 if TYPE_CHECKING:
@@ -30,18 +30,21 @@ class Embedders:
         self._assistant = assistant
         self._apis: dict[tuple[str, str], Api] = {}
 
-    async def open(self, name: str) -> Embed:
+    async def open(self, name: str, on_download: Callable[[], None]) -> Embed:
         provider, _, model = name.partition("/")
         if model and provider in self._assistant.settings.models.providers:
             await self._ask(name, ["hello"])  # the old vectors are wiped only for a model that works
             return partial(self._ask, name)
-        environment = {**self._assistant.settings.child_environment, "HF_HUB_DISABLE_TELEMETRY": "1"}
-        command = (sys.executable, "-P", Path(__file__).parents[1] / "memory/recall/download.py", name)
-        finished = await run_program(command, environment, seconds=DOWNLOAD_SECONDS)
-        answer = json.loads(finished.output) if finished.status == 0 else {"fault": "the download broke off"}
-        if "fault" in answer:
-            raise Fault(f"The model {name} could not be fetched ({answer['fault']}); check EMBEDDING_MODEL.")
-        local = await asyncio.to_thread((await load("memory.recall.local_model")).Model, *answer["files"])
+        inherited = self._assistant.settings.child_environment
+        if not (files := await asyncio.to_thread(on_disk, name, inherited)):
+            on_download()
+            command = (sys.executable, "-P", "-m", "memory.recall.download", name)
+            environment = {**inherited, "HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONPATH": str(Path(__file__).parents[1])}
+            finished = await run_program(command, environment, seconds=DOWNLOAD_SECONDS)
+            if not (files := await asyncio.to_thread(on_disk, name, inherited)):
+                cause = finished.output.strip().rpartition("\n")[2] or "the download broke off"
+                raise Fault(f"The model {name} could not be fetched ({cause}); check EMBEDDING_MODEL.")
+        local = await asyncio.to_thread((await load("memory.recall.local_model")).Model, *files)
         return partial(asyncio.to_thread, local.embed)
 
     async def close(self) -> None:

@@ -37,7 +37,7 @@ async def examples(conversation):
             evidence = {index + 1 for index in item["evidence"]}
             for way in ("words", "meaning"):
                 query.vector = await vectors.of(text, 60) if way == "meaning" else None
-                search = partial(gather, query=query, scope=scope, depth=DEEP, nearest=vectors.codes.nearest)
+                search = partial(gather, query=query, scope=scope, depth=DEEP, index=vectors.index)
                 candidates = await database.read(search)
                 columns = Features(query, candidates).columns if candidates.passages else {}
                 found[way].append((candidates.passages, columns, evidence, item.get("category", 0)))

@@ -1,6 +1,6 @@
 """Measures evidence recall with the shipped weights, for a search and for the automatic recall of a turn.
 
-    python benchmarks/recall.py DATA.json [--model NAME|off]
+    python benchmarks/recall.py DATA.json [--model NAME|off] [--postgres]
 
 DATA is a list of {"turns": [{"conversation", "speaker", "time", "text"}], "questions": [{"question", "category",
 "evidence": [turn indexes]}]}. Evidence recall is the share of a question's evidence that is returned within a budget.
@@ -9,10 +9,11 @@ DATA is a list of {"turns": [{"conversation", "speaker", "time", "text"}], "ques
 import argparse
 import asyncio
 import json
+import os
 import sys
 import tempfile
 from collections import defaultdict
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -22,11 +23,14 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from memory.events import OWNER, Event, Kind
 from memory.log import Log
+from memory.postgres import open_postgres
 from memory.recall import Recall, RecallSettings
 from memory.recall.download import fetch
 from memory.recall.local_model import Model
+from memory.recall.model_files import on_disk
 from memory.secrets import Secrets
 from memory.sqlite import open_sqlite
+from tests.kit.postgres import Postgres
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 SEARCH_CHARS, AUTOMATIC_CHARS = 4000, 2000
@@ -42,8 +46,8 @@ OFF_TOPIC = (
 )
 
 
-async def open_embedder(name):
-    return partial(asyncio.to_thread, Model(*fetch(name)).embed)
+async def open_embedder(name, _):
+    return partial(asyncio.to_thread, Model(*(on_disk(name, os.environ) or fetch(name))).embed)
 
 
 def recall_over(database, model):
@@ -52,10 +56,10 @@ def recall_over(database, model):
 
 
 @asynccontextmanager
-async def indexed(conversation, model):
+async def indexed(conversation, model, postgres=None):
     """Yields a database whose event N + 1 is turn N, and recall over it."""
     with tempfile.TemporaryDirectory() as folder:
-        database = await open_sqlite(Path(folder) / "db")
+        database = await (open_postgres(postgres.new_database()) if postgres else open_sqlite(Path(folder) / "db"))
         log, recall = Log(database, Secrets()), recall_over(database, model)
 
         def store(connection):
@@ -80,10 +84,16 @@ async def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--model", default=MODEL)
+    parser.add_argument("--postgres", action="store_true", help="on a scratch server, found as the tests find it")
     arguments = parser.parse_args()
+    with ExitStack() as stack:
+        await measure(arguments, stack.enter_context(Postgres()) if arguments.postgres else None)
+
+
+async def measure(arguments, postgres):
     scores, sizes = defaultdict(lambda: defaultdict(list)), defaultdict(list)
     for conversation in json.loads(arguments.data.read_text()):
-        async with indexed(conversation, arguments.model) as (_, recall):
+        async with indexed(conversation, arguments.model, postgres) as (_, recall):
             search = partial(recall.search, audience=OWNER, max_chars=SEARCH_CHARS, untrusted=False)
             automatic = partial(recall.relevant, audience=OWNER, max_chars=AUTOMATIC_CHARS, untrusted=False, known=())
             for item in conversation["questions"]:

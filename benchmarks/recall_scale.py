@@ -56,7 +56,7 @@ async def measure(path):
     database = await open_sqlite(path)
     recall, begun = recall_over(database, MODEL), time.perf_counter()
     await recall.catch_up()
-    print(f"{recall.indexer.vectors.codes.count():,} vectors loaded in {time.perf_counter() - begun:.1f} s")
+    print(f"{recall.indexer.vectors.index.count():,} vectors loaded in {time.perf_counter() - begun:.1f} s")
     questions = sentences(np.random.default_rng(2), QUESTIONS, 4)
     questions[::2] = [question.capitalize() for question in questions[::2]]  # as if it named someone
     questions[::10] = [f"{question} last month" for question in questions[::10]]

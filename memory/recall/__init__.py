@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Collection
+from contextlib import suppress
 from datetime import datetime, tzinfo
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 __all__ = ["Found", "Hit", "Recall", "RecallSettings"]
 
 SEARCHES_AT_ONCE = 2  # which leaves a connection free for other threads' turns
-SEARCH_PATIENCE, TURN_PATIENCE = 10, 1.5  # seconds, for a question's vector
+SEARCH_PATIENCE, TURN_PATIENCE = 10, 1.5  # seconds, for the model to load, and for a question's vector
 
 
 def _model_name(name: object) -> str:
@@ -49,6 +50,8 @@ class Recall:
 
     async def run(self) -> None:
         """The background work: it loads the ranker and the embedder, then embeds whatever is stored."""
+        if self.indexer.model and not self.indexer.vectors:
+            self.indexer.settled.clear()
         await asyncio.sleep(0.5)  # a message that is waiting at the start goes first
         await self._load_ranker()
         await self.indexer.run()
@@ -69,10 +72,13 @@ class Recall:
     ) -> Found:
         """The best passages that `audience` may see, but for the events that the asker already has."""
         await self._load_ranker()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(SEARCH_PATIENCE):
+                await self.indexer.settled.wait()
         search = await self._prepare(question, audience, untrusted, known)
         if search.query.terms and (vectors := self.indexer.vectors):
             text = await self._read(search.reword)
-            search.query.vector, search.codes = await vectors.of(text, SEARCH_PATIENCE), vectors.codes
+            search.query.vector, search.index = await vectors.of(text, SEARCH_PATIENCE), vectors.index
         return await self._read(partial(search.asked, room=max_chars, least=self._settings.least_similarity))
 
     async def relevant(
@@ -84,7 +90,7 @@ class Recall:
         search = await self._prepare(message, audience, untrusted, known)
         if search.query.terms and (vectors := self.indexer.vectors):
             text = search.query.text  # as it stands, so that this vector serves for indexing the message too
-            search.query.vector, search.codes = await vectors.of(text, TURN_PATIENCE), vectors.codes
+            search.query.vector, search.index = await vectors.of(text, TURN_PATIENCE), vectors.index
         return await self._read(partial(search.unasked, room=max_chars, least=self._settings.least_similarity))
 
     async def _load_ranker(self) -> None:

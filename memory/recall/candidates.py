@@ -1,8 +1,8 @@
 """Gathers the passages worth ranking: by words, meaning, date and graph links, each with its neighbours."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from sqlalchemy import Connection, bindparam, exists, func, select
 
@@ -15,8 +15,17 @@ from memory.tables.graph import aliases
 from memory.tables.log import events
 from memory.tables.search import PLACE_BITS, UNTRUSTED, passages
 
-Nearest = Callable[[bytes, Scope, int], list[int]]  # the passages in scope that lie closest to a vector
 MOST_WITHHELD = 10
+
+
+class VectorIndex(Protocol):
+    def nearest(self, connection: Connection, vector: bytes, scope: Scope, limit: int) -> list[int]:
+        """The passages in scope that lie closest."""
+
+    def cosines(self, asked: bytes, vectors: Sequence[bytes | None]) -> list[float | None]: ...
+
+    def follow(self, connection: Connection, gone: Collection[int]) -> bool:
+        """Catches up with the database, a page at a time. Returns whether there is more."""
 
 
 class Passage(NamedTuple):
@@ -88,7 +97,7 @@ def likely_speakers(connection: Connection, query: Query, scope: Scope) -> set[s
     return {passage.speaker for passage in gather(connection, query, scope, GLANCE, None).passages}
 
 
-def gather(connection: Connection, query: Query, scope: Scope, depth: Depth, nearest: Nearest | None) -> Candidates:
+def gather(connection: Connection, query: Query, scope: Scope, depth: Depth, index: VectorIndex | None) -> Candidates:
     allowed = scope.parameters
 
     def read(ids: Iterable[int], **more: bool) -> dict[int, Passage]:
@@ -98,8 +107,8 @@ def gather(connection: Connection, query: Query, scope: Scope, depth: Depth, nea
     total, any_untrusted, any_names = connection.execute(_SURVEY).one()
     text = FullText(connection, query, scope, depth.effort, depth.without)
     lists = [text.best(depth.each)]
-    if nearest and query.vector:
-        lists.append(nearest(query.vector, scope, depth.each))
+    if index and query.vector:
+        lists.append(index.nearest(connection, query.vector, scope, depth.each))
     linked = linked_events(connection, query, scope, depth.each) if any_names else {}
     lists.append([event << PLACE_BITS for event in linked])
     dated: list[int] = []

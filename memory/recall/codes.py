@@ -5,14 +5,21 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sqlalchemy import Connection, bindparam, select
 
 from memory.events import OWNER
 from memory.recall.query import Scope
-from memory.tables.search import PLACE_BITS
+from memory.tables.search import PLACE_BITS, passages
 
-BLOCK = 65536
+BLOCK, PAGE = 65536, 2000
 RESCORED = 16  # for each passage that is wanted
 Entry = tuple[int, str, bool, bytes]  # a passage's id, audience, whether it is untrusted, and its vector
+_STORED = (
+    select(*passages.c["id", "audience", "untrusted", "vector", "serial"])
+    .where(passages.c.serial > bindparam("after"), passages.c.vector.is_not(None))
+    .order_by(passages.c.serial)
+    .limit(PAGE)
+)
 
 
 def quantise(vectors: Sequence[Sequence[float]]) -> list[bytes]:
@@ -47,17 +54,27 @@ class Block:
         self.size = 0
 
 
-class Codes:
+class Index:
     cosines = staticmethod(cosines)
 
     def __init__(self) -> None:
         self._blocks: list[Block] = []
         self._audiences: dict[str, int] = {}
+        self._serial = 0  # how far this copy has got
 
     def count(self) -> int:
         return sum(int(np.count_nonzero(block.scopes)) for block in self._blocks)
 
-    def add(self, entries: Sequence[Entry]) -> None:
+    def follow(self, connection: Connection, gone: Collection[int]) -> bool:
+        """Returns whether there is more. Drops come first, because a rewritten event's passages keep their ids."""
+        self._drop(gone)
+        rows: Sequence[Any] = connection.execute(_STORED, {"after": self._serial}).all()
+        if rows:
+            self._add(rows)
+            self._serial = rows[-1].serial
+        return len(rows) == PAGE
+
+    def _add(self, entries: Sequence[Entry]) -> None:
         numbers = self._audiences
         while entries:
             if not self._blocks or self._blocks[-1].size == BLOCK:
@@ -70,12 +87,12 @@ class Codes:
             block.scopes[room] = [2 * numbers.setdefault(entry[1], len(numbers) + 1) + entry[2] for entry in now]
             block.size = room.stop
 
-    def drop(self, ids: Collection[int]) -> None:
+    def _drop(self, ids: Collection[int]) -> None:
         for block in self._blocks if ids else ():
             gone = np.flatnonzero(np.isin(block.ids[: block.size], list(ids)))
             block.scopes[gone] = block.ids[gone] = block.signs[:, gone] = 0
 
-    def nearest(self, vector: bytes, scope: Scope, limit: int) -> list[int]:
+    def nearest(self, connection: Connection, vector: bytes, scope: Scope, limit: int) -> list[int]:
         """Counts differing signs, then scores the closest again with the query's full precision."""
         asked = _signs([vector])[0]
         blocks = [(block, block.size) for block in self._blocks if len(block.signs) == len(asked)]

@@ -24,11 +24,12 @@ class Model:
         try:
             self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
             self._tokenizer = Tokenizer.from_file(tokenizer)
+            self._tokenizer.enable_truncation(LONGEST_TOKENS)
+            self._tokenizer.no_padding()
+            self._inputs = [given.name for given in self._session.get_inputs()]
+            self._embed("hello")  # a model of another kind must fail here, and not in a turn
         except Exception as error:  # neither library has a base class for its errors
             raise Fault(f"{weights} could not be loaded ({error}); check EMBEDDING_MODEL.") from None
-        self._tokenizer.enable_truncation(LONGEST_TOKENS)
-        self._tokenizer.no_padding()
-        self._inputs = [given.name for given in self._session.get_inputs()]
 
     def embed(self, texts: Sequence[str]) -> list[Sequence[float]]:
         """One at a time: an int8 model scales a batch as a whole, so a text's vector would depend on its company."""

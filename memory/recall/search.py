@@ -2,21 +2,27 @@
 
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Connection, bindparam, select
 
 from memory.log import fetch
 from memory.recall.bearing import Bearing, near_the_best
-from memory.recall.candidates import DEEP, MIDDLING, QUICK, Candidates, Depth, Passage, gather, likely_speakers
+from memory.recall.candidates import (
+    DEEP,
+    MIDDLING,
+    QUICK,
+    Candidates,
+    Depth,
+    Passage,
+    VectorIndex,
+    gather,
+    likely_speakers,
+)
 from memory.recall.hits import Found, Hit
 from memory.recall.query import Query, Scope
 from memory.recall.selection import Ranked, cost, pack
 from memory.recall.today import said_elsewhere
 from memory.tables.log import events
-
-if TYPE_CHECKING:
-    from memory.recall.codes import Codes
 
 Rank = Callable[[Query, Candidates], list[float]]
 _EVENTS = select(events).where(events.c.id.in_(bindparam("ids", expanding=True)))
@@ -26,7 +32,7 @@ class Search:
     def __init__(self, question: str, now: datetime, audience: str, untrusted: bool, known: Collection[int]) -> None:
         self.query, self._scope = Query.read(question, now), Scope(audience, untrusted, known)
         self.rank: Rank | None = None  # these two are given once they have loaded
-        self.codes: Codes | None = None
+        self.index: VectorIndex | None = None
 
     def reword(self, connection: Connection) -> str:
         """The text to embed."""
@@ -59,10 +65,10 @@ class Search:
         return near_the_best([one for one in self._ranked(candidates, bearing) if bearing.not_alien(one.passage)])
 
     def _gather(self, connection: Connection, depth: Depth, least: float) -> tuple[Candidates, Bearing]:
-        query, codes, cosines = self.query, self.codes, {}
-        candidates = gather(connection, query, self._scope, depth, codes.nearest if codes else None)
-        if codes and query.vector:
-            found = codes.cosines(query.vector, [passage.vector for passage in candidates.passages])
+        query, index, cosines = self.query, self.index, {}
+        candidates = gather(connection, query, self._scope, depth, index)
+        if index and query.vector:
+            found = index.cosines(query.vector, [passage.vector for passage in candidates.passages])
             cosines = {passage.id: cosine for passage, cosine in zip(candidates.passages, found, strict=True)}
         return candidates, Bearing(query, candidates, cosines, least)
 

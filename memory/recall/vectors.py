@@ -1,6 +1,7 @@
-"""Gives each passage its vector, in the background, and keeps the copy in memory in step with the database."""
+"""Gives each passage its vector, in the background, and keeps their index in step with the database."""
 
 import asyncio
+from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -11,21 +12,24 @@ from sqlalchemy import Connection, bindparam, func, select
 from memory.database import Database
 from memory.discovery import load
 from memory.faults import Fault
+from memory.recall.traits import BITS
 from memory.tables.log import events
 from memory.tables.search import dropped, embedder, passages
 
 if TYPE_CHECKING:
-    from memory.recall.codes import Codes
+    from memory.recall.candidates import VectorIndex
 
 Embed = Callable[[Sequence[str]], Awaitable[Sequence[Sequence[float]]]]
+Quantise = Callable[[Sequence[Sequence[float]]], list[bytes]]
+INDEXES = {"sqlite": "memory.recall.codes", "postgresql": "memory.recall.pgvector"}
 BATCH, PAGE = 64, 2000
-REMEMBERED = 256  # vectors of messages, kept from their turn until they are indexed
-KEPT_DROPS = 10_000  # for other machines that have yet to read of them
+REMEMBERED = 512  # the latest vectors, so that a message is embedded once for both its turn and the index
 _WAITING = (
     select(
         passages.c.id,
         passages.c.terms,
         func.substr(events.c.text, passages.c.start + 1, passages.c.stop - passages.c.start),
+        passages.c.traits,
     )
     .join(events)
     .where(passages.c.serial.is_(None))
@@ -38,29 +42,23 @@ _STORE = passages.update().where(
     passages.c.terms == bindparam("of"),
     passages.c.serial.is_(None),
 )
-_STORED = (
-    select(*passages.c["id", "audience", "untrusted", "vector", "serial"])
-    .where(passages.c.serial > bindparam("after"))
-    .order_by(passages.c.serial)
-    .limit(PAGE)
-)
 _DROPPED = select(dropped).where(dropped.c.id > bindparam("after")).order_by(dropped.c.id)
 
 
 class Vectors:
     """One model's. Only one task at a time may call `step`."""
 
-    def __init__(self, database: Database, model: str, embed: Embed, library: Any) -> None:
-        self.model = model
-        self.codes: Codes = library.Codes()
-        self._database, self._embed, self._quantise = database, embed, library.quantise
-        self._recent: dict[int, bytes] = {}
-        self._serial = self._dropped = 0  # how far the copy in memory has got
+    def __init__(self, database: Database, model: str, embed: Embed, quantise: Quantise, index: "VectorIndex") -> None:
+        self.model, self.index = model, index
+        self._database, self._embed, self._quantise = database, embed, quantise
+        self._recent: OrderedDict[int, bytes] = OrderedDict()
+        self._dropped = 0  # the last drop that the index has heard of
 
     @classmethod
     async def open(cls, database: Database, model: str, embed: Embed) -> "Vectors":
         """Reads the stored vectors, or wipes them if another model made them."""
-        vectors = cls(database, model, embed, await load("memory.recall.codes"))
+        index = await load(INDEXES[await database.read(lambda connection: connection.dialect.name)])
+        vectors = cls(database, model, embed, (await load("memory.recall.codes")).quantise, index.Index())
         while await database.write(partial(_adopt, model)):
             pass
         while await database.read(vectors._follow):
@@ -71,42 +69,41 @@ class Vectors:
         """None if the model fails or is slow; the search then goes by words."""
         with suppress(Fault, TimeoutError):
             async with asyncio.timeout(seconds):
-                vector: bytes = self._quantise(await self._embed([text]))[0]
-            self._recent[hash(text)] = vector
-            if len(self._recent) > REMEMBERED:
-                del self._recent[next(iter(self._recent))]
-            return vector
+                return (await self._of_each([text]))[text]
         return None
 
     async def step(self) -> bool:
         """Embeds the newest passages that lack a vector. Returns whether there may be more to do."""
         if waiting := await self._database.rows(_WAITING):
-            made = {text: self._recent.pop(hash(text), b"") for _, _, text in waiting}
-            if texts := [text for text, vector in made.items() if not vector]:
-                vectors = await self._embed([text.strip() or "-" for text in texts])
-                made |= zip(texts, self._quantise(vectors), strict=True)
-            rows = [{"passage": passage, "of": terms, "vector": made[text]} for passage, terms, text in waiting]
+            made = await self._of_each([text for _, _, text, traits in waiting if not traits & BITS["empty"]])
+            rows = [{"passage": passage, "of": terms, "vector": made.get(text)} for passage, terms, text, _ in waiting]
             await self._database.write(partial(self._store, rows))
         return await self._database.read(self._follow) or len(waiting) == BATCH
+
+    async def _of_each(self, texts: Sequence[str]) -> dict[str, bytes]:
+        recent = self._recent
+        made = {text: recent.get(hash(text), b"") for text in texts}
+        if new := [text for text, vector in made.items() if not vector]:
+            made |= zip(new, self._quantise(await self._embed([text.strip() or "-" for text in new])), strict=True)
+        for text, vector in made.items():
+            recent[hash(text)] = vector
+            recent.move_to_end(hash(text))
+        while len(recent) > REMEMBERED:
+            recent.popitem(last=False)
+        return made
 
     def _store(self, rows: list[dict[str, Any]], connection: Connection) -> None:
         count = embedder.update().where(embedder.c.model == self.model).values(serial=embedder.c.serial + len(rows))
         if not (last := connection.scalar(count.returning(embedder.c.serial))):
             raise Fault("Another machine uses another embedding model; give them all the same EMBEDDING_MODEL.")
         connection.execute(_STORE, [{**row, "serial": last - place} for place, row in enumerate(rows)])
-        if self._dropped > KEPT_DROPS:
-            connection.execute(dropped.delete().where(dropped.c.id < self._dropped - KEPT_DROPS))
+        if self._dropped:
+            connection.execute(dropped.delete().where(dropped.c.id < self._dropped))
 
     def _follow(self, connection: Connection) -> bool:
-        """Drops come first, because a rewritten event's passages take the ids of the old ones."""
         if gone := connection.execute(_DROPPED, {"after": self._dropped}).all():
-            self.codes.drop([row.passage for row in gone])
-            self._dropped, self._recent = gone[-1].id, {}
-        rows: Sequence[Any] = connection.execute(_STORED, {"after": self._serial}).all()
-        if rows:
-            self.codes.add(rows)
-            self._serial = rows[-1].serial
-        return len(rows) == PAGE
+            self._dropped, self._recent = gone[-1].id, OrderedDict()
+        return self.index.follow(connection, [row.passage for row in gone])
 
 
 def _adopt(model: str, connection: Connection) -> bool:

@@ -25,7 +25,7 @@ passages = Table(
     Column("stop", Integer, nullable=False),
     Column("traits", Integer, nullable=False),
     Column("terms", Text, nullable=False),  # with a space on each side of each
-    Column("vector", LargeBinary),  # a signed byte for each dimension
+    Column("vector", LargeBinary),  # a signed byte for each dimension; small talk has none
     Column("serial", Id),  # counts the vectors as they are stored
     Index(None, "thread", "id"),
     Index(None, "serial", "id"),
@@ -66,11 +66,32 @@ for statement in (
 ):
     RAW_DDL.append(("sqlite", statement))
 
-RAW_DDL.append(("postgresql", f"CREATE INDEX words ON passages USING gin ({LEXEMES})"))
+# pgvector indexes the signs of each vector, padded or cut to one width, so that any embedder fits the same index.
+_SIGN_BITS = 1536
+_SIGNS = "translate(regexp_replace(encode($1, 'hex'), '(.).', '\\1', 'g'), '0123456789abcdef', '0000000011111111')"
+_SIGN = """DELETE FROM passage_signs WHERE id = new.id;
+    INSERT INTO passage_signs SELECT new.id, new.audience, new.untrusted, signs_of(new.vector)
+    WHERE new.vector IS NOT NULL;"""
+for statement in (
+    f"CREATE INDEX words ON passages USING gin ({LEXEMES})",
+    """DO $$ BEGIN CREATE EXTENSION IF NOT EXISTS vector; EXCEPTION WHEN OTHERS THEN RAISE EXCEPTION
+    'pgvector is missing; install it on the server, and run CREATE EXTENSION vector in this database as a superuser';
+    END $$""",
+    f"CREATE FUNCTION signs_of(bytea) RETURNS bit IMMUTABLE STRICT RETURN CAST({_SIGNS} AS bit({_SIGN_BITS}))",
+    f"""CREATE TABLE passage_signs (id bigint PRIMARY KEY REFERENCES passages ON DELETE CASCADE,
+    audience text NOT NULL, untrusted boolean NOT NULL, signs bit({_SIGN_BITS}) NOT NULL)""",
+    "CREATE INDEX signs_audience ON passage_signs (audience)",
+    "CREATE INDEX signs_trusted ON passage_signs USING hnsw (signs bit_hamming_ops) WHERE NOT untrusted",
+    "CREATE INDEX signs_untrusted ON passage_signs USING hnsw (signs bit_hamming_ops) WHERE untrusted",
+):
+    RAW_DDL.append(("postgresql", statement))
+
 for name, when, body in (
     ("events_insert", "AFTER INSERT ON events", _QUEUE),
     ("events_update", _REWRITTEN, _AGAIN),
     ("words_delete", "AFTER DELETE ON passages", _DROP),
+    ("signs_insert", "AFTER INSERT ON passages", f"IF new.vector IS NOT NULL THEN {_SIGN} END IF;"),
+    ("signs_update", "AFTER UPDATE OF vector ON passages", _SIGN),
 ):
     function = f"CREATE FUNCTION {name}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {body} RETURN NULL; END $$"
     trigger = f"CREATE TRIGGER {name} {when} FOR EACH ROW EXECUTE FUNCTION {name}()"

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from memory.events import OWNER, Event, Kind
 from memory.log import Log
+from memory.postgres import open_postgres
 from memory.recall import Recall, RecallSettings
 from memory.recall.passages import WHOLE_CHARS, spans
-from memory.recall.query import Query
+from memory.recall.query import Query, Scope
 from memory.recall.terms import terms
 from memory.secrets import Secrets
 from memory.sqlite import open_sqlite
@@ -36,7 +37,7 @@ class Memory:
         self.recall.configure(self.settings(model), UTC)
         await self.recall.catch_up()
 
-    async def open(self, model):
+    async def open(self, model, _):
         async def embed(texts):
             self.embedded += texts
             marks = [[float(any(word in text for word in theme)) for theme in THEMES] for text in texts]
@@ -53,6 +54,11 @@ class Memory:
     async def found(self, question, audience=OWNER, room=4000, untrusted=False):
         return [hit.text for hit in (await self.recall.search(question, audience, room, untrusted=untrusted)).hits]
 
+    async def indexed(self):
+        index, scope = self.recall.indexer.vectors.index, Scope(OWNER, True, ())
+        vector = await self.recall.indexer.vectors.of("doctor car invoice", 60)
+        return len(await self.database.read(lambda connection: index.nearest(connection, vector, scope, 99)))
+
     async def beside(self, message, source="http"):
         said = await self.add(message, source=source)
         found = await self.recall.relevant(message, OWNER, 2000, untrusted=False, known={said.id})
@@ -60,8 +66,8 @@ class Memory:
 
 
 @pytest.fixture
-async def memory(tmp_path):
-    database = await open_sqlite(tmp_path / "db")
+async def memory(tmp_path, database_url):
+    database = await (open_postgres(database_url) if database_url else open_sqlite(tmp_path / "db"))
     yield Memory(database)
     await database.close()
 
@@ -108,7 +114,7 @@ async def test_a_long_message_is_searchable_throughout(memory):
 
 
 @pytest.mark.parametrize("model", ["off", "toy"])
-async def test_the_scope_applies_before_any_cut(memory, model):
+async def test_the_scope_applies_before_any_cut(memory, each_database, model):
     await memory.add("The physician's gift is a scarf", audience="member")
     await memory.add("The doctor's gift is a hat")
     await memory.add(*(f"doctor gift gift {n}" for n in range(300)), untrusted=True)
@@ -148,7 +154,7 @@ async def test_a_name_brings_the_events_that_the_graph_ties_to_it(memory):
     assert await memory.found("Priya", "member") == []
 
 
-async def test_another_embedder_indexes_again_and_the_same_one_does_not(memory):
+async def test_another_embedder_indexes_again_and_the_same_one_does_not(memory, each_database):
     await memory.add("My physician is kind", "The vehicle is red")
     assert await memory.found("doctor") == []
     for model in ("toy", "wider toy"):
@@ -160,17 +166,17 @@ async def test_another_embedder_indexes_again_and_the_same_one_does_not(memory):
     await memory.use("wider toy")
     assert not memory.embedded and (await memory.found("car"))[0] == "The vehicle is red"
     await memory.recall.rebuild()
-    assert (await memory.found("car"))[0] == "The vehicle is red" and memory.recall.indexer.vectors.codes.count() == 2
+    assert (await memory.found("car"))[0] == "The vehicle is red" and await memory.indexed() == 2
 
 
-async def test_deleting_or_rewriting_an_event_leaves_nothing_of_it(memory, tmp_path):
+async def test_deleting_or_rewriting_an_event_leaves_nothing_of_it(memory, each_database, tmp_path):
     deleted, rewritten = await memory.add("physician zq7741xkv"), await memory.add("vehicle wj5519ypd")
     await memory.use("toy")
     await memory.database.execute(events.delete().where(events.c.id == deleted.id))
     await memory.database.execute(events.update().where(events.c.id == rewritten.id).values(text="a bill"))
     assert await memory.found("doctor car zq7741xkv wj5519ypd") == [] and await memory.found("bill") == ["a bill"]
     await memory.recall.catch_up()
-    assert memory.recall.indexer.vectors.codes.count() == len(await memory.database.rows(passages.select())) == 1
+    assert await memory.indexed() == len(await memory.database.rows(passages.select())) == 1
     assert await memory.found("invoice") == ["a bill"]
     await memory.database.scrub()
     stored = b"".join(path.read_bytes() for path in tmp_path.iterdir())
