@@ -32,6 +32,24 @@ RAW_DDL = [
     ("postgresql", "CREATE INDEX words ON passages USING gin (array_to_tsvector(string_to_array(btrim(terms), ' ')))"),
     (
         "postgresql",
+        "DO $$ BEGIN CREATE EXTENSION IF NOT EXISTS vector; EXCEPTION WHEN OTHERS THEN RAISE EXCEPTION\n    'pgvector is missing; install it on the server, and run CREATE EXTENSION vector in this database as a superuser';\n    END $$",
+    ),
+    (
+        "postgresql",
+        "CREATE FUNCTION signs_of(bytea) RETURNS bit IMMUTABLE STRICT RETURN CAST(translate(regexp_replace(encode($1, 'hex'), '(.).', '\\1', 'g'), '0123456789abcdef', '0000000011111111') AS bit(1536))",
+    ),
+    (
+        "postgresql",
+        "CREATE TABLE passage_signs (id bigint PRIMARY KEY REFERENCES passages ON DELETE CASCADE,\n    audience text NOT NULL, untrusted boolean NOT NULL, signs bit(1536) NOT NULL)",
+    ),
+    ("postgresql", "CREATE INDEX signs_audience ON passage_signs (audience)"),
+    (
+        "postgresql",
+        "CREATE INDEX signs_trusted ON passage_signs USING hnsw (signs bit_hamming_ops) WHERE NOT untrusted",
+    ),
+    ("postgresql", "CREATE INDEX signs_untrusted ON passage_signs USING hnsw (signs bit_hamming_ops) WHERE untrusted"),
+    (
+        "postgresql",
         "CREATE FUNCTION events_insert() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO unindexed SELECT new.id WHERE new.kind IN ('message', 'attachment', 'reply', 'fact', 'note', 'document') ON CONFLICT DO NOTHING; RETURN NULL; END $$",
     ),
     ("postgresql", "CREATE TRIGGER events_insert AFTER INSERT ON events FOR EACH ROW EXECUTE FUNCTION events_insert()"),
@@ -48,6 +66,19 @@ RAW_DDL = [
         "CREATE FUNCTION words_delete() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO dropped_passages (passage) SELECT old.id WHERE old.vector IS NOT NULL; RETURN NULL; END $$",
     ),
     ("postgresql", "CREATE TRIGGER words_delete AFTER DELETE ON passages FOR EACH ROW EXECUTE FUNCTION words_delete()"),
+    (
+        "postgresql",
+        "CREATE FUNCTION signs_insert() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN IF new.vector IS NOT NULL THEN DELETE FROM passage_signs WHERE id = new.id;\n    INSERT INTO passage_signs SELECT new.id, new.audience, new.untrusted, signs_of(new.vector)\n    WHERE new.vector IS NOT NULL; END IF; RETURN NULL; END $$",
+    ),
+    ("postgresql", "CREATE TRIGGER signs_insert AFTER INSERT ON passages FOR EACH ROW EXECUTE FUNCTION signs_insert()"),
+    (
+        "postgresql",
+        "CREATE FUNCTION signs_update() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN DELETE FROM passage_signs WHERE id = new.id;\n    INSERT INTO passage_signs SELECT new.id, new.audience, new.untrusted, signs_of(new.vector)\n    WHERE new.vector IS NOT NULL; RETURN NULL; END $$",
+    ),
+    (
+        "postgresql",
+        "CREATE TRIGGER signs_update AFTER UPDATE OF vector ON passages FOR EACH ROW EXECUTE FUNCTION signs_update()",
+    ),
 ]
 
 
