@@ -102,6 +102,7 @@ class Assistant:
         self.serving = True
         await self.dispatcher.recover()
         self.supervisor.start("models", self.models.warm_up, everywhere=True)
+        self.recall.indexer.lead = self.supervisor.lead
         self.supervisor.start("recall", self.recall.run, everywhere=True)
         self.supervisor.start("outbox", self.courier.run)
         self.supervisor.start("approvals", self.approvals.run)

@@ -133,8 +133,10 @@ async def open_postgres(url: str) -> Database:
     database = Database(writer, readers)
     try:
         await database.write(migrations.bring_up_to_date)
-    except BaseException:
+    except BaseException as error:
         await database.close()
+        if isinstance(error, DBAPIError) and isinstance(error.orig, psycopg.errors.RaiseException):
+            raise StorageFault(f"Cannot set up PostgreSQL: {error.orig.diag.message_primary}.") from None
         raise
     for each in (writer, *readers):
         each.patience = PATIENCE
