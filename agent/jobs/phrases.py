@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import time
+from itertools import pairwise
 
 from memory.faults import Fault
 
@@ -22,6 +23,13 @@ _MONTH = (
     "nov(?:ember)?|dec(?:ember)?"
 )
 PARTS_OF_DAY = {"morning": 9, "afternoon": 15, "evening": 18, "night": 21}
+_HOURS_OF = {
+    "": range(24),
+    "morning": range(12),
+    "afternoon": range(12, 20),
+    "evening": (*range(12, 24), 0),
+    "night": (*range(12, 24), *range(7)),
+}
 ORDINALS = {"first": 1, "1st": 1, "second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "last": -1}
 _NUMBERS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -43,16 +51,23 @@ _SPELLINGS = {
     r"\bnightly\b": "every night",
     r"\b(hour|week|fortnight|month|year)ly\b": r"every \1",
     r"\bannually\b": "every year",
-    r"\bevery other\b": "every 2",
+    r"\bevery (?:other|second(?= \w*(?:day|week|month)(?! of)))\b": "every 2",
+    r"\bthe weekend\b": "this weekend",
+    r"\bthis (morning|afternoon|evening)\b": r"today \1",
     r"\b(?:week|work|working|business) ?day(s?)\b": r"monday-friday\1",
     r"\bweekend(s?)\b": r"saturday-sunday\1",
     r"\btonight\b": "today night",
     r"\btmrw?\b|\btomm?orr?ow\b": "tomorrow",
-    r"\b(?:noon|midday)\b": "12pm",
+    r"\b(?:12 )?(?:noon|midday)\b": "12pm",
+    r"\b12 midnight\b": "midnight",
 }
 _UNIT = "|".join(UNITS)
 _AMOUNT = rf"(\d+(?:\.\d+)?) ?({_UNIT})(?![a-z])"
 _CLOCK = r"\d{1,2}(?:[:.]\d\d(?::00)?)? ?(?:[ap]m)?"
+_LENGTH = rf"(\d+(?:\.\d+)? ?|every |next )({_UNIT}|months?|years?)(?![a-z])"
+# Small words that mean something else here: "for 5 days", "Friday after next", "in 10:30", "at 17h", "on 12.10".
+_MISPLACED = rf".\bfor\b|(?<!\bday )\bafter (?!{_LENGTH})|\bin (?!the |{_LENGTH})|\bat {_AMOUNT}|\bon \d+\.\d+(?![\d.])"
+_DAY_OR_TIME = rf"(\b(?:{_WEEKDAY})s?\b|\d(?:st|nd|rd|th))|\d ?[ap]m|:\d\d|midnight"
 FILLER = {"at", "on", "in", "the", "of", "and", "&", "this", "coming", "every", "next", "after", "around", "for"}
 
 
@@ -82,6 +97,12 @@ class Phrase:
     midnight: bool = False
     part_of_day: str = ""
     between: tuple[time, time] | None = None
+    elapsed: bool = False  # the length is in hours or less, which a clock change does not stretch
+    assumed: str = ""
+
+    def spills(self, clock: time) -> bool:
+        """Midnight on a day, or the small hours of its night, come at that day's end."""
+        return (self.midnight and clock == time(0)) or (self.part_of_day in ("evening", "night") and clock.hour < 12)
 
 
 def read(text: str) -> Phrase:
@@ -90,7 +111,8 @@ def read(text: str) -> Phrase:
         rest = re.sub(spelling, plain, rest)
     rest = " ".join(rest.split())
     words = rest.split()
-    if re.search(r"\bthe sun\b", rest):
+    order = "".join("d" if match[1] else "t" for match in re.finditer(_DAY_OR_TIME, rest))
+    if re.search(rf"\bthe sun\b|{_MISPLACED}", rest) or re.search("dt+d+t|td+t+d", order):  # a time for each day
         raise Unreadable(text)
     phrase = Phrase(repeats="every" in words, next="next" in words)
 
@@ -122,8 +144,13 @@ def read(text: str) -> Phrase:
     relative = [2 if match[1] else int("tomorrow" in match[0]) for match in take("today|(day after )?tomorrow")]
     phrase.days_ahead = relative[0] if relative else None
     for match in take(rf"({'|'.join(PARTS_OF_DAY)})(s)?"):
+        if phrase.part_of_day not in ("", match[1]):
+            raise Unreadable(text)
         phrase.part_of_day, phrase.repeats = match[1], phrase.repeats or bool(match[2])
 
+    if not _one_length(rest, phrase.repeats):
+        raise Unreadable(text)
+    phrase.elapsed = any(_unit(unit) < DAY for _, unit in re.findall(_AMOUNT, rest))
     for match in take(rf"(?:{_AMOUNT} ?)+(?<! )"):
         phrase.seconds += sum(float(amount) * _unit(unit) for amount, unit in re.findall(_AMOUNT, match[0]))
     phrase.seconds += sum(_unit(match[1]) for match in take(rf"(?:every|next) ({_UNIT})"))
@@ -150,7 +177,25 @@ def read(text: str) -> Phrase:
         phrase.times.append(time(*divmod(minutes % 1440, 60)))
     for match in windows:
         phrase.between = _clock(match[1], ""), _clock(match[2], "")
+    if any(each.hour not in _HOURS_OF[phrase.part_of_day] for each in phrase.times):
+        raise Unreadable(text)
+    if not phrase.part_of_day and (unmarked := [c for c in clocks if re.fullmatch(r"(?:[7-9]|1[01])[:.]\d\d", c)]):
+        phrase.assumed = f"I took {unmarked[0]} to be in the morning."
     return phrase
+
+
+def _one_length(text: str, repeats: bool) -> bool:
+    """Whether the lengths of time add up to one, as "1 hour and 5 minutes" do, and it says how often if it repeats."""
+    lengths = list(re.finditer(_LENGTH, text))
+    for first, second in pairwise(lengths):
+        joints = ("", " ", " and ") if first[1][0].isdecimal() else (" and ",)
+        if text[first.end() : second.start()] not in joints or _size(first[2]) <= _size(second[2]):
+            return False
+    return not (repeats and lengths) or bool(re.search(rf"every (?:{_LENGTH}|{re.escape(lengths[0][2])}\b)", text))
+
+
+def _size(unit: str) -> int:
+    return 365 * DAY if unit.startswith("year") else 30 * DAY if unit.startswith("month") else _unit(unit)
 
 
 def _clock(text: str, part_of_day: str) -> time:
@@ -162,7 +207,7 @@ def _clock(text: str, part_of_day: str) -> time:
     plain = hour > 12 or text.startswith("0")
     if not half and not plain:
         if part_of_day:
-            half = "am" if part_of_day == "morning" or (part_of_day == "night" and hour % 12 < 5) else "pm"
+            half = "am" if hour % 12 < {"morning": 12, "evening": 1, "night": 5}.get(part_of_day, 0) else "pm"
         elif hour < 7 or not digits[1:]:
             raise Fault(f"{text} could be morning or evening; say {text}am or {text}pm.")
     return time(hour % 12 + 12 * (half == "pm") if half else hour, minute)

@@ -66,7 +66,7 @@ def _without_zone(text: str) -> tuple[str, str]:
 
 def _times_of(phrase: Phrase) -> tuple[list[time], str]:
     if phrase.times:
-        return sorted(set(phrase.times)), ""
+        return sorted(set(phrase.times)), phrase.assumed
     usual = time(PARTS_OF_DAY[phrase.part_of_day or "morning"])
     return [usual], f"You gave no time of day, so I took {usual:%H:%M}."
 
@@ -83,7 +83,7 @@ def _once(phrase: Phrase, text: str, now: float, zone: ZoneInfo) -> Trigger:
     if (phrase.seconds or phrase.months) and not (next_week or next_month):
         if on_a_day or (phrase.seconds % DAY and timed):
             raise Unreadable(text)
-        if phrase.seconds % DAY and not phrase.months:
+        if (phrase.seconds % DAY or phrase.elapsed) and not (phrase.months or timed):
             return Trigger(now + phrase.seconds)
         ahead = _add_months(here, phrase.months) + timedelta(seconds=phrase.seconds)
         if not timed:
@@ -103,8 +103,8 @@ def _once(phrase: Phrase, text: str, now: float, zone: ZoneInfo) -> Trigger:
     else:
         start = 7 - today.weekday() if next_week else int(phrase.next)
         days = [today + timedelta(n) for n in range(start, start + (8 * 366 if phrase.month else 92))]
-    # Midnight on a day, or the small hours of its night, come at that day's end.
-    spill = timedelta(int(on_a_day and (phrase.midnight or (phrase.part_of_day == "night" and clock.hour < 5))))
+    still_tonight = phrase.days_ahead == 0 and here.time() < clock  # "tonight at 1am", said just after midnight
+    spill = timedelta(int(on_a_day and phrase.spills(clock) and not still_tonight))
     slots = ((day, instant(datetime.combine(day + spill, clock), zone)) for day in days if _on_date(phrase, day))
     slots = ((day, slot) for day, slot in slots if slot > now or len(days) == 1)
     for day, slot in slots:
@@ -134,21 +134,24 @@ def _add_months(moment: datetime, months: int) -> datetime:
 def _recurring(phrase: Phrase, text: str, now: float, zone: ZoneInfo) -> Trigger:
     if phrase.days_ahead is not None or phrase.year or phrase.next or (phrase.seconds and phrase.months):
         raise Unreadable(text)
-    if phrase.seconds % DAY:
+    timed = bool(phrase.times or phrase.part_of_day)
+    if phrase.seconds % DAY or (phrase.elapsed and not timed and not phrase.weekdays):
         return _within_days(phrase, text, now)
     here, period = wall(now, zone), int(phrase.seconds // DAY)
-    timed = bool(phrase.times or phrase.part_of_day)
     if phrase.between or not (period or phrase.months or phrase.weekdays or phrase.days or timed):
         raise Unreadable(text)
     times, assumed = _times_of(phrase)
+    if (phrase.days or phrase.nth) and any(map(phrase.spills, times)):
+        raise Fault('That could be at the start or the end of the day; give the hour alone, as in "12am" or "11:59pm".')
     if period > 1 and not (period == 7 and phrase.weekdays):
         if phrase.days or len(times) > 1 or len(phrase.weekdays) > (0 if period % 7 else 1):
             raise Unreadable(text)
         starts = (datetime.combine(here + timedelta(n), times[0]) for n in range(8))
-        first = next(s for s in starts if instant(s, zone) > now and s.weekday() in (phrase.weekdays or range(7)))
+        weekdays = _weekdays_at(phrase, times[0]) or range(7)
+        first = next(s for s in starts if instant(s, zone) > now and s.weekday() in weekdays)
         return Trigger(instant(first, zone), days=period, minute=first.hour * 60 + first.minute, assumed=assumed)
 
-    if phrase.weekdays and (phrase.days or phrase.months) and not phrase.nth:
+    if (phrase.weekdays and (phrase.days or phrase.months) and not phrase.nth) or (phrase.month and phrase.months % 12):
         raise Unreadable(text)
     if phrase.months and 12 % phrase.months:
         raise Fault("A schedule can repeat every 1, 2, 3, 4, 6 or 12 months.")
@@ -158,7 +161,8 @@ def _recurring(phrase: Phrase, text: str, now: float, zone: ZoneInfo) -> Trigger
     in_step = [month for month in range(1, 13) if (month - here.month) % (phrase.months or 1) == 0]
     months = str(phrase.month or ("*" if len(in_step) == 12 else ",".join(map(str, in_step))))
     dates = ",".join("L" if day == -1 else str(day) for day in days) or "*"
-    return Trigger(cron=[f"{t.minute} {t.hour} {dates} {months} {_weekdays(phrase)}" for t in times], assumed=assumed)
+    lines = [f"{t.minute} {t.hour} {dates} {months} {_field(_weekdays_at(phrase, t), phrase.nth)}" for t in times]
+    return Trigger(cron=lines, assumed=assumed)
 
 
 def _within_days(phrase: Phrase, text: str, now: float) -> Trigger:
@@ -178,9 +182,14 @@ def _within_days(phrase: Phrase, text: str, now: float) -> Trigger:
     by_minutes: dict[str, list[str]] = {}
     for hour, minutes in by_hour.items():
         by_minutes.setdefault(",".join(minutes), []).append(str(hour))
-    return Trigger(cron=[f"{at} {','.join(hours)} * * {_weekdays(phrase)}" for at, hours in by_minutes.items()])
+    weekdays = _field(phrase.weekdays)
+    return Trigger(cron=[f"{at} {','.join(hours)} * * {weekdays}" for at, hours in by_minutes.items()])
 
 
-def _weekdays(phrase: Phrase) -> str:
-    numbers = ",".join(str((day + 1) % 7) for day in sorted(set(phrase.weekdays))) or "*"
-    return f"L{numbers}" if phrase.nth == -1 else f"{numbers}#{phrase.nth}" if phrase.nth else numbers
+def _weekdays_at(phrase: Phrase, clock: time) -> list[int]:
+    return [(day + phrase.spills(clock)) % 7 for day in phrase.weekdays]
+
+
+def _field(weekdays: list[int], nth: int = 0) -> str:
+    numbers = ",".join(str((day + 1) % 7) for day in sorted(set(weekdays))) or "*"
+    return f"L{numbers}" if nth == -1 else f"{numbers}#{nth}" if nth else numbers

@@ -1,4 +1,5 @@
 import asyncio
+import random
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
@@ -63,6 +64,13 @@ READINGS = {
     "03-09 09:00|04-13 09:00": ["second Tuesday of every month", "every 2nd tuesday of the month"],
     "03-26 09:00|04-30 09:00": ["last friday of each month"],
     "06-05 09:00|06-05 09:00": ["every year on June 5", "every 5 June"],
+    "03-01 12:00": ["12 noon", "at 12 midday"],
+    "03-03 00:00": ["tomorrow evening at 12", "tomorrow at 12 midnight"],
+    "03-02 06:00": ["tonight at 6am"],
+    "03-06 00:00|03-13 00:00": ["every friday at midnight"],
+    "03-06 01:00|03-13 01:00": ["every friday night at 1am"],
+    "03-06 00:00|03-20 00:00": ["every other friday at midnight", "every second friday at midnight"],
+    "03-02 10:00|03-03 10:00": ["every 24h"],
     "03-01 13:00|03-01 17:00|03-02 09:00": ["every 4 hours from 9am to 5pm on weekdays"],
 }
 
@@ -84,14 +92,22 @@ REFUSALS = {
         "this month",
         "at 5pm in 2 hours",
     ],
+    "cannot read": [
+        *("every day for 5 days", "every hour for 3 hours", "every morning for 10 days", "every monday in 2 weeks"),
+        *("5 minutes after every hour", "every day 10 minutes", "every month for 2 months", "in 10m 5 minutes"),
+        *("friday after next", "after friday", "2 days after 5pm", "at 17h", "in 10:30", "on 12.10"),
+        *("every morning and evening", "every monday at 9am and friday at 5pm", "every 6 months on 5 june"),
+        *("9am every weekday and 11am on weekends", "tomorrow morning at 3pm"),
+    ],
     "morning or evening": ["at 5", "tomorrow at 5:30", "every day at 8"],
+    "start or the end": ["every 15th at midnight"],
     "name the month": ["3/4 at 9am", "03.04.2027"],
-    "in the past": ["2001-01-01 10:00", "today at 9am"],
+    "in the past": ["2001-01-01 10:00", "today at 9am", "this morning"],
     "cron line": ["61 25 * * *", "0 9 31 2 *"],
     "calendar": ["30 February", "2027-13-01", "in 99999999999 days"],
     "not a time of day": ["25:00", "13pm"],
     "is a Thursday": ["Friday 4 March at 3pm"],
-    "several times": ["9am and 5pm", "monday and friday"],
+    "several times": ["9am and 5pm", "monday and friday", "on the weekend"],
 }
 
 
@@ -106,6 +122,7 @@ def test_what_was_assumed_is_stated():
     assert "09:00" in parse_when("tomorrow", NOW, LA).assumed
     assert "first Thursday" in parse_when("next thursday 3pm", NOW, LA).assumed
     assert "skipped" in parse_when("monthly on the 31st at 9am", NOW, LA).assumed
+    assert "morning" in parse_when("at 7:30", NOW, LA).assumed
     assert not parse_when("tomorrow at 8am", NOW, LA).assumed
 
 
@@ -123,6 +140,11 @@ def test_what_was_assumed_is_stated():
         ("10m book the show at 8pm", "10m", "book the show at 8pm"),
         ("at 5pm 2 pills", "at 5pm", "2 pills"),
         ("tomorrow 9am to stretch for 10 minutes", "tomorrow 9am", "stretch for 10 minutes"),
+        ("in 10m 5 minute break", "in 10m", "5 minute break"),
+        ("every day 10 minutes of yoga", "every day", "10 minutes of yoga"),
+        ("to check in at 3pm", "at 3pm", "check in"),
+        ("tomorrow to book a table for 7pm", "tomorrow", "book a table for 7pm"),
+        ("to take 2 pills every day at 9am", "every day at 9am", "take 2 pills"),
         ("10m: tea\nand biscuits", "10m", "tea\nand biscuits"),
         ("0 9 * * 1-5 stand-up", "0 9 * * 1-5", "stand-up"),
     ],
@@ -131,19 +153,25 @@ def test_a_reminder_is_split_into_its_time_and_its_words(typed, when, message):
     assert split_reminder(typed, NOW, LA) == (when, message)
 
 
+@pytest.mark.parametrize(
+    "typed", ["friday after next call Sam", "daily at 9am except sunday pills", "mondays at 9am and fridays at 5pm gym"]
+)
+def test_a_reminder_whose_time_is_only_partly_readable_is_refused(typed):
+    with pytest.raises(Fault, match="cannot read"):
+        pytest.fail(f"it gave {split_reminder(typed, NOW, LA)}")
+
+
 WORDS = "every next in at on the of and other last 2nd 31st 0 1 5 29 99 1.5 9am 5pm 17:30 m h day weeks month year "
 WORDS += "feb friday mondays weekdays tomorrow tonight midnight morning from to half past utc * */5 1-5 2027-03-14"
 
 
-@given(st.lists(st.lists(st.sampled_from(WORDS.split()), max_size=6).map(" ".join) | st.text(), max_size=6))
-def test_any_words_give_a_future_time_or_a_fault(phrases):
-    async def check():
-        for when in phrases:
-            with suppress(Fault):
-                found = await slots(when, 2)
-                assert found[0] >= NOW and found == sorted(set(found))
-
-    asyncio.run(check())
+async def test_any_words_give_a_future_time_or_a_fault():
+    chance, words = random.Random(1), [*WORDS.split(), "", "\0", "٣", "²", "İ", "🦉", "(", "\ud800"]
+    for _ in range(1500):
+        when = " ".join(chance.choices(words, k=chance.randint(1, 5)))
+        with suppress(Fault):
+            found = await slots(when, 2)
+            assert found[0] >= NOW and found == sorted(set(found)), when
 
 
 async def test_a_time_that_happens_twice_or_never():
@@ -156,6 +184,9 @@ async def test_a_time_that_happens_twice_or_never():
     assert await around("today at 2:30am", "2027-03-14") == ["14 03:00 PDT"]
     assert await around("every 2 days at 2:30am", "2027-03-14") == ["14 03:00 PDT", "16 02:30 PDT"]
     assert await around("every 1h", "2027-11-07") == ["07 01:00 PDT", "07 01:00 PST"]
+    assert await around("in 24 hours", "2027-03-13T12:00") == ["14 13:00 PDT"]
+    assert await around("in 1 day", "2027-03-13T12:00") == ["14 12:00 PDT"]
+    assert await around("tonight at 1am", "2027-03-13T00:30") == ["13 01:00 PST"]
 
 
 CHANGES = [

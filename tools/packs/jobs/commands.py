@@ -21,6 +21,8 @@ STEERING = "N | pause N | resume N | run N | cancel N | snooze N WHEN | time N W
 _NUMBER = r"#?(\d{1,18})"
 # How a time at the end begins, so that "for 10 minutes" stays a part of the message.
 _HOUR = r"at|[\d:]+[ap]m|\d+:\d\d"
+_OWN_TIME = r"(?<!\bfor\s)(?<!\babout\s)(?<!\buntil\s)"  # "a table for 7pm" is not when to be reminded
+_MORE_TIME = r"[\s,]*(?:after next|except|until|and|or|at \d+(?::\d\d| ?[ap]m))\b"  # the time goes on, unreadably
 _OPENING = rf"{_HOUR}|on|in|every|each|next|this|tomorrow|tonight|daily|weekly|monthly|hourly|weekends|\w+days?"
 
 
@@ -94,8 +96,11 @@ def split_reminder(text: str, now: float, zone: ZoneInfo) -> tuple[str, str]:
     head = next((start for word in reversed(firsts) if readable((start := rest[: word.end()]).rstrip(":"))), "")
     rest, head, tail = rest[len(head) :], head.rstrip(":,"), ""
     if not re.search(r"^in |\bat\b|noon|midnight|\d ?[ap]\.?m|:\d", head, re.IGNORECASE):
-        lasts = [*re.finditer(rf"(?<=\s)(?:{_HOUR if head else _OPENING})(?!\S)", rest, re.IGNORECASE)][-TIME_WORDS:]
+        opening = rf"(?<=\s){_OWN_TIME}(?:{_HOUR if head else _OPENING})(?!\S)"
+        lasts = [*re.finditer(opening, rest, re.IGNORECASE)][-TIME_WORDS:]
         tail = next((end for word in lasts if readable(f"{head} {(end := rest[word.start() :])}")), "")
+    if head and re.match(_MORE_TIME, rest.removesuffix(tail), re.IGNORECASE):
+        raise Unreadable(text)
     message = re.sub(r"^(?:[-–—:,]\s+)?(?:(?:to|that)\s+)?", "", rest.removesuffix(tail).strip(), flags=re.IGNORECASE)
     if not message or not (head or tail):
         raise Fault('Say when and what, as in "/remind in 20m check the oven" or "/remind to call Sam Friday at 3pm".')
