@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from agent import webhooks
 from agent.assistant import Assistant
-from agent.channel import Outgoing, Piece, RetryLater
+from agent.channel import Outgoing, Piece, Rejected, RetryLater
 from agent.mail import Draft, Mailbox, Unreadable, digest, one_line, sole_address
 from agent.policy import Who
 from agent.threads import Thread
@@ -15,6 +15,7 @@ from channels.email.conversations import NAME, conversation, note_opening, reply
 from channels.email.intake import Intake
 from channels.email.settings import Settings
 from memory.discovery import load
+from memory.events import OWNER
 from memory.faults import Fault, StorageFault
 
 ATTEMPTS = 8  # at one mail, with the supervisor's back-off between, before those behind it get their turn
@@ -123,6 +124,8 @@ class EmailChannel:
         return 0
 
     async def send(self, message: Outgoing, piece: Piece, key: str) -> None:
+        if message.event.audience == OWNER and message.address != self._assistant.settings.owner.email:
+            raise Rejected("that address is no longer the owner's")
         try:
             mailbox = await self.mailbox()
             await mailbox.address()

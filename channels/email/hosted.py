@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import logging
 import uuid
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
@@ -24,6 +25,7 @@ from channels.email.settings import AgentMailSettings
 from memory.events import File
 from memory.faults import Fault
 
+logger = logging.getLogger(__name__)
 ONCE: RequestOptions = {"max_retries": 0}  # the courier and the supervisor do the retrying
 DELAY = 7 * 24 * 3600  # a mail's timestamp may be this much older than its arrival
 
@@ -66,6 +68,7 @@ class AgentMailbox:
         self._downloads = Api("AgentMail's file store")  # its links are signed, and must not be sent the key
         self._address = settings.inbox_id.lower()
         self._creating = asyncio.Lock()
+        self._unmarked: set[str] = set()  # mails that are stored, and still bear their label
 
     async def address(self) -> str:
         async with self._creating:
@@ -91,10 +94,21 @@ class AgentMailbox:
         waiting = [item async for item in self._list(labels=["received", "unread"], after=after, limit=100)]
         for item in sorted(waiting, key=lambda item: item.created_at):
             if item.created_at.timestamp() > place["time"]:
-                yield item.message_id, place
-                with suppress(Unreadable), _worded(item.message_id):
-                    inbox, name = await self._inbox(), _in_path(item.message_id)
-                    await self._messages.update(inbox, name, remove_labels=["unread"], request_options=ONCE)
+                if item.message_id not in self._unmarked:
+                    yield item.message_id, place
+                await self._mark_read(item.message_id)
+
+    async def _mark_read(self, mail_id: str) -> None:
+        """A refusal must not hold up the mails behind this one."""
+        try:
+            with _worded():
+                inbox, name = await self._inbox(), _in_path(mail_id)
+                await self._messages.update(inbox, name, remove_labels=["unread"], request_options=ONCE)
+            self._unmarked.discard(mail_id)
+        except Refused as refused:
+            if mail_id not in self._unmarked:
+                logger.warning("A mail could not be marked as read (status %s).", refused.status)
+            self._unmarked.add(mail_id)
 
     async def search(self, words: str = "", *, sender: str = "", unread: bool = False, limit: int = 20) -> list[Mail]:
         labels, found = ["received", "unread"] if unread else ["received"], []

@@ -12,6 +12,7 @@ from channels.sms.receiver import Receiver
 from channels.sms.sendblue import Sendblue
 from channels.sms.sender import Sender
 from channels.sms.settings import Settings
+from memory.events import OWNER
 from memory.faults import Fault
 
 
@@ -53,8 +54,11 @@ class Sms:
     async def send(self, message: Outgoing, piece: Piece, key: str) -> None:
         try:
             line = await self._phonebook.line()
+            former = message.event.audience == OWNER and message.address != await self._phonebook.owner()
         except Fault as fault:
             raise Rejected(str(fault)) from None
+        if former:
+            raise Rejected("that number is no longer the owner's")
         await self._sender.send(line, message, piece)
 
     async def check(self) -> str:

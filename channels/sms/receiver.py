@@ -1,6 +1,7 @@
 """Texts coming in, by webhook or by polling. Whichever is first stores a text, and the other finds it stored."""
 
 import asyncio
+import logging
 import re
 import time
 from contextlib import suppress
@@ -21,6 +22,7 @@ from memory.events import Kind
 from memory.faults import Fault, StorageFault
 from memory.log import find
 
+logger = logging.getLogger(__name__)
 OVERLAP_SECONDS = 300  # a text can be listed after a later one
 LINK_PREVIEW = ".pluginPayloadAttachment"  # iMessage sends one beside each link
 _REACTED = (
@@ -60,7 +62,8 @@ class Receiver:
 
     async def take(self, message: Message) -> None:
         """Passes over reports on our own texts, and texts to the account's other lines."""
-        fields = {name: value.strip() for name, value in message.items() if isinstance(value, str) and value.strip()}
+        texts = {name: self._assistant.log.clean(value) for name, value in message.items() if isinstance(value, str)}
+        fields = {name: value.strip() for name, value in texts.items() if value.strip()}
         if message.get("is_outbound") or not {"message_handle", "from_number"} <= fields.keys():
             return
         book, line = self._phonebook, await self._phonebook.line()
@@ -70,8 +73,17 @@ class Receiver:
         address = GROUP + fields["group_id"] if "group_id" in fields else sender
         key = f"sms:{line}:{fields['message_handle']}"
         async with self._chats.setdefault(address, asyncio.Lock()):  # a text waits for the photo that came before it
-            if not await self._assistant.database.read(lambda connection: find(connection, key)):
-                await self._hear(fields, await book.who(address), await book.who(sender), key)
+            if await self._assistant.database.read(lambda connection: find(connection, key)):
+                return
+            chat, speaker = await book.who(address), await book.who(sender)
+            try:
+                await self._hear(fields, chat, speaker, key)
+            except StorageFault:
+                raise
+            except Exception:  # or it would come back at every poll, and hold up all behind it
+                logger.exception("A text could not be taken")
+                if chat.standing != Standing.STRANGER:
+                    await self._tell(chat, "I could not read that text; please send it again.", key)
 
     async def _hear(self, fields: dict[str, str], chat: Person, sender: Person, key: str) -> None:
         assistant, in_group = self._assistant, chat.address.startswith(GROUP)

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Sequence
 
+from agent.api import ApiFault
 from agent.assistant import Assistant
 from agent.channel import Outgoing, Piece
 from channels.sms.phonebook import GROUP, NAME
@@ -64,7 +65,10 @@ class Sender:
         """Sendblue takes a text first, and learns only later that the carrier will not."""
         state, outbox = self._assistant.state, self._assistant.outbox
         for handle, (address, event, sent) in (await state.under(WATCHED)).items():
-            answer = await self._sendblue.status(handle)
+            try:
+                answer = await self._sendblue.status(handle)
+            except ApiFault:  # it is asked again after the next poll, which shows any trouble with the service
+                answer = {"status": UNDER_WAY[0]}
             if answer.get("status") in UNDER_WAY and time.time() - sent < WATCH_SECONDS:
                 continue
             if answer.get("status") in FAILED:

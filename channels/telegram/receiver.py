@@ -6,6 +6,7 @@ import re
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
@@ -21,11 +22,11 @@ from channels.telegram.menu import Menu
 from channels.telegram.settings import Settings
 from channels.telegram.wire import Wire
 from memory.events import Kind
-from memory.faults import Fault
+from memory.faults import Fault, StorageFault
 from memory.log import find
 
 if TYPE_CHECKING:
-    from aiogram.types import CallbackQuery, Message, MessageGenerationStopped, User
+    from aiogram.types import CallbackQuery, Message, MessageGenerationStopped, Update, User
 
 logger = logging.getLogger(__name__)
 KINDS = ("message", "edited_message", "callback_query", "my_chat_member", "stopped_message_generation")
@@ -45,8 +46,17 @@ class Receiver:
         self._gathering: dict[str, asyncio.TimerHandle] = {}
 
     async def take(self, raw: Mapping[str, Any]) -> None:
-        if not (update := (await self._wire.bot()).parse(raw)):
-            return
+        bot = await self._wire.bot()
+        await bot.me()  # so that Telegram's own failure is not taken for the update's
+        try:
+            if update := bot.parse(raw):
+                await self._take(update)
+        except StorageFault:
+            raise
+        except Exception:  # or it would come back for ever, and hold up all behind it
+            logger.exception("A Telegram update could not be taken")
+
+    async def _take(self, update: "Update") -> None:
         if message := update.message or update.edited_message:
             async with self._in_order.setdefault(message.chat.id, asyncio.Lock()):
                 await self._message(message, edited=not update.message)
@@ -85,15 +95,20 @@ class Receiver:
         held = bool(message.media_group_id or message.forward_origin)
         if timer := self._gathering.pop(thread.id, None):
             timer.cancel()
+        origin = {"message": message.message_id} if chat.id < 0 else {}
+        complain = partial(self._assistant.outbox.post, thread, key=f"{key}:problem", kind=Kind.RECEIPT, origin=origin)
         try:
             content = await self._read(message, thread, words, key)
-            origin = {"message": message.message_id} if chat.id < 0 else {}
             if content.problem:
-                post = self._assistant.outbox.post
-                await post(thread, content.problem, key=f"{key}:problem", kind=Kind.RECEIPT, origin=origin)
+                await complain(content.problem)
             if content.words:
                 incoming = Incoming(thread, content.words, key, speaker, "", content.attachments, origin=origin)
                 await self._assistant.inbox.receive(incoming, wake=not held)
+        except StorageFault:
+            raise
+        except Exception:
+            await complain("I could not read that message; please send it again.")
+            raise
         finally:
             if held or timer:
                 self._gathering[thread.id] = asyncio.get_running_loop().call_later(GATHER_SECONDS, self._wake, thread)
@@ -101,11 +116,7 @@ class Receiver:
     async def _read(self, message: "Message", thread: Thread, words: str, key: str) -> Content:
         if not message.text and await self._assistant.database.read(lambda connection: bool(find(connection, key))):
             return Content("")  # it has been downloaded and transcribed before
-        try:
-            return await Reader(self._assistant, await self._wire.bot(), thread).read(message, words)
-        except Exception:  # or this message would come back for ever, and hold up all behind it
-            logger.exception("A Telegram message could not be read")
-            return Content("", problem="I could not read that message; please send it again.")
+        return await Reader(self._assistant, await self._wire.bot(), thread).read(message, words)
 
     def _wake(self, thread: Thread) -> None:
         self._gathering.pop(thread.id, None)

@@ -86,6 +86,30 @@ class Contract:
         await arrival(line, "after")
         assert copies(line, "before") == 1 and "while you were away" in model.prompt()
 
+    async def test_a_message_that_cannot_be_taken_holds_up_no_other(self, app, model, line, monkeypatch):
+        monkeypatch.setattr("channels.email.channel.ATTEMPTS", 1)
+        await start(app, line)
+        receive = app.assistant.inbox.receive
+
+        async def choking(message, **options):
+            if "poison" in message.text:
+                raise ValueError("a defect that only this message meets")
+            return await receive(message, **options)
+
+        app.assistant.inbox.receive = choking
+        await line.write("poison")
+        await exchange(app, model, line, "the next one")
+        assert copies(line, "could not read") == 1
+
+    async def test_what_is_private_does_not_go_to_a_former_address(self, app, line):
+        await start(app, line)
+        former = await app.assistant.outbox.owner_on(line.name)
+        (variable,) = {"TELEGRAM_OWNER_ID", "OWNER_EMAIL", "OWNER_PHONE"} & line.variables.keys()
+        await app.restart(**{variable: line.other})
+        await app.assistant.outbox.post(former, SECRET)  # as a reminder that was made there would
+        assert "no longer the owner's" in (await app.replies(at_least=1))[0]
+        assert not line.received()
+
     async def test_a_long_reply_arrives_whole_and_in_order(self, app, model, line):
         words = [f"w{number:04}" for number in range(600)]
         model.script("\n\n".join(f"{word} 🦉 é < &" for word in words))

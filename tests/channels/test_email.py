@@ -241,3 +241,13 @@ async def test_unconfigured_it_says_what_is_missing(app):
     await app.start()
     health = await app.get("/health")
     assert "AGENTMAIL_API_KEY" in health["missing"]["email"] and "email" not in health["channels"]
+
+
+async def test_a_mail_that_cannot_be_marked_as_read_holds_up_no_other(model, line):
+    await line.start()
+    line.service.read_only = True
+    for letter in [await line.write("one"), await line.write("two")]:
+        await line.answer(letter)
+    line.service.read_only = False
+    await eventually(lambda: not any("unread" in mail["labels"] for mail in line.service.mails.values()))
+    assert len(line.received()) == 2

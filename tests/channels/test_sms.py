@@ -248,3 +248,11 @@ def test_cutting_loses_nothing(text, limit):
     assert all(0 < len(piece) <= limit for piece in pieces) and "".join("".join(pieces).split()) == "".join(
         text.split()
     )
+
+
+async def test_a_status_that_cannot_be_had_does_not_stop_the_listener(app, model, line):
+    line.statuses = {"out-1": 403, "out-2": {"status": "ERROR", "error_message": "no such number"}}
+    await start(app, line)
+    for answer in ("first", "second"):
+        await exchange(app, model, line, answer)
+    assert "no such number" in (await app.replies(at_least=1))[0]

@@ -29,6 +29,7 @@ class AgentMail(StandIn):
         self.mails, self.files, self.sent = {}, {}, []
         self.clients = {}  # the inbox that each client id made
         self.polls, self.refusing = 0, False
+        self.read_only = False  # as with a key that may not change labels
         self.faults = []  # a status in place of one send; 500 comes after the mail has gone out
         self._replies, self._numbers = {}, count(1)
 
@@ -96,6 +97,8 @@ class AgentMail(StandIn):
                 return web.json_response(mail)
             case "GET", [_, "attachments", name] if mail:
                 return web.json_response({"attachment_id": name, "download_url": f"{self.url}/download/{name}"})
+            case "PATCH", _ if self.read_only:
+                return failure(403, "missing_permission")
             case "PATCH", [name] if mail:
                 mail["labels"] = [label for label in mail["labels"] if label not in body.get("remove_labels", ())]
                 return web.json_response({"message_id": name, "labels": mail["labels"]})

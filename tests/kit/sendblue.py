@@ -94,7 +94,8 @@ class Sendblue(StandIn):
             case "GET", "/api/v2/messages":
                 return self._list(request.query)
             case "GET", "/api/status":
-                return web.json_response(self.statuses.get(request.query["handle"], {"status": "DELIVERED"}))
+                status = self.statuses.get(request.query["handle"], {"status": "DELIVERED"})
+                return error(status) if isinstance(status, int) else web.json_response(status)
             case "POST", "/api/upload-file":
                 part = (await request.post())["file"]
                 with part.file:
