@@ -11,7 +11,7 @@ from memory.faults import Fault
 from memory.secrets import Secrets
 
 logger = logging.getLogger(__name__)
-LONGEST_WAIT = 60
+FIRST_WAIT, LONGEST_WAIT = 1.0, 60
 SETTLED_SECONDS = 10  # a service that has run this long since a failure counts as well again
 
 
@@ -47,11 +47,11 @@ class Supervisor:
             logger.error("Background work failed", exc_info=error)
 
     async def _keep_running(self, name: str, service: Service) -> None:
-        wait = 1.0
+        wait = FIRST_WAIT
 
         def settled() -> None:
             nonlocal wait
-            self.health[name], wait = "ok", 1.0
+            self.health[name], wait = "ok", FIRST_WAIT
 
         while True:
             timer = asyncio.get_running_loop().call_later(SETTLED_SECONDS, settled)
