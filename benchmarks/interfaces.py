@@ -46,6 +46,9 @@ async def measure(app):
     async def run(*arguments):
         assert (await app.run(*arguments))[0] == 0, arguments
 
+    async def get(path):
+        (await app.http.get(path)).raise_for_status()
+
     async def start():
         await app.start()
         await app.say("hi")
@@ -65,7 +68,7 @@ async def measure(app):
         "POST /message, 1 MB": lambda: app.say((next(words) + " ") * 20_000, f"new{next(numbers)}"),
         "POST /v1/chat/completions": lambda: app.post("/v1/chat/completions", **chat),
         "GET /memory/search": lambda: app.found(next(words)),
-        **{f"GET {path}": lambda path=path: app.get(path) for path in ROUTES.split()},
+        **{f"GET {path}": lambda path=path: get(path) for path in ROUTES.split()},
         **{name: lambda name=name: app.say(name) for name in COMMANDS.split()},
         "/remember TEXT": lambda: app.say(f"/remember {next(words)}"),
         "/remind": lambda: app.say("/remind in 2h stretch"),
