@@ -1,67 +1,70 @@
+import time
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from functools import partial
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import BaseModel
-from sqlalchemy import select
+from pydantic import BaseModel, Field
+from sqlalchemy import exists, func, select
 
 from agent.bus import EVERYTHING
 from agent.forgetting import Forgetting
-from agent.tables.threads import threads
+from agent.tables.threads import pending, threads
+from agent.threads import BACKGROUND
 from memory.events import Kind
 from memory.tables.log import events
-from server.api.shared import ThreadId, assistant_of, event_stream, frame, update_frame
+from server.api.guard import is_owner
+from server.api.shared import ThreadId, assistant_of, event_stream, frame, runtime_of, update_frame
+from server.api.transcript import Line, read_lines
 
 router = APIRouter(tags=["Conversation"])
-ROLES: dict[str, Literal["user", "assistant"]] = {
-    Kind.MESSAGE: "user",
-    Kind.COMMAND: "user",
-    Kind.REPLY: "assistant",
-    Kind.RECEIPT: "assistant",
-}
+TITLE_CHARS = 80
+RECHECK_SECONDS = 1
 Limit = Annotated[int, Query(ge=1, le=100_000)]
-
-
-class Line(BaseModel):
-    id: int
-    role: Literal["user", "assistant"]
-    content: str
-    time: datetime
 
 
 class Transcript(BaseModel):
     thread_id: str
     messages: list[Line]
     verbose: str
+    busy: bool = Field(description="A message is still waiting for its answer.")
+    more: bool = Field(description="There are earlier messages.")
 
 
 @router.get("/threads")
-async def list_threads(request: Request, limit: Limit = 100) -> list[dict[str, Any]]:
-    """The threads, the most recently active first."""
+async def list_threads(request: Request, limit: Limit = 100, background: bool = True) -> list[dict[str, Any]]:
+    """The threads, the most recently active first. `background=false` leaves out those of jobs."""
     newest = select(events.c.time).where(events.c.thread == threads.c.id).order_by(events.c.id.desc()).limit(1)
     active = newest.scalar_subquery().label("active")
-    query = select(threads.c.id, threads.c.channel, active).where(active.is_not(None)).order_by(active.desc())
-    rows = await assistant_of(request).database.rows(query.limit(limit))
-    return [{"thread_id": id, "channel": channel, "time": datetime.fromtimestamp(at, UTC)} for id, channel, at in rows]
-
-
-@router.get("/threads/{thread_id:path}")
-async def read_thread(
-    request: Request, thread_id: ThreadId, limit: Limit = 10_000, before: Annotated[int, Query(ge=0, le=2**62)] = 2**62
-) -> Transcript:
-    """The newest `limit` messages with an id below `before`, oldest first."""
-    assistant = assistant_of(request)
-    query = select(events).where(events.c.thread == thread_id, events.c.kind.in_(ROLES), events.c.id < before)
-    found = await assistant.log.select(query.order_by(events.c.id.desc()).limit(limit))
-    lines = [
-        Line(id=event.id, role=ROLES[event.kind], content=event.text, time=datetime.fromtimestamp(event.time, UTC))
-        for event in reversed(found)
-        if "for" not in event.data
+    query = select(threads.c.id, threads.c.channel, active).where(active.is_not(None))
+    query = query if background else query.where(threads.c.channel != BACKGROUND)
+    recent = query.order_by(active.desc()).limit(limit).subquery()
+    opening = select(func.substr(events.c.text, 1, TITLE_CHARS)).where(
+        events.c.thread == recent.c.id, events.c.kind.in_((Kind.MESSAGE, Kind.REPLY))
+    )
+    titled = select(recent, opening.order_by(events.c.id).limit(1).scalar_subquery()).order_by(recent.c.active.desc())
+    return [
+        {"thread_id": id, "channel": channel, "time": datetime.fromtimestamp(at, UTC), "title": title or ""}
+        for id, channel, at, title in await assistant_of(request).database.rows(titled)
     ]
+
+
+@router.get("/threads/{thread_id:path}", response_model_exclude_none=True)
+async def read_thread(
+    request: Request,
+    thread_id: ThreadId,
+    limit: Limit = 10_000,
+    before: Annotated[int, Query(ge=0, le=2**62)] = 2**62,
+    details: bool = False,
+) -> Transcript:
+    """The newest `limit` messages with an id below `before`, oldest first. `details` adds files and tool calls."""
+    assistant = assistant_of(request)
+    busy = await assistant.database.value(select(exists().where(pending.c.thread == thread_id)))
+    lines, more = await assistant.database.read(partial(read_lines, thread_id, limit, before, details))
     thread = await assistant.threads.get(thread_id)
     verbose = (thread.options if thread else {}).get("verbose", assistant.settings.agent.verbose)
-    return Transcript(thread_id=thread_id, messages=lines, verbose=verbose)
+    return Transcript(thread_id=thread_id, messages=lines, verbose=verbose, busy=busy, more=more)
 
 
 @router.delete("/threads/{thread_id:path}")
@@ -81,8 +84,14 @@ async def follow(request: Request) -> Response:
     async def frames() -> AsyncIterator[bytes]:
         with assistant_of(request).subscribe(EVERYTHING) as updates:
             yield frame("open", {})
+            checked = 0.0
             async for update in updates:
-                if update.kind != "wake":
-                    yield update_frame(update)
+                if update.kind == "wake":
+                    continue
+                if time.monotonic() - checked > RECHECK_SECONDS:  # a sign-out or a new token ends the stream too
+                    if not await is_owner(runtime_of(request), request.headers):
+                        return
+                    checked = time.monotonic()
+                yield update_frame(update)
 
     return event_stream(frames())

@@ -1,0 +1,63 @@
+// Markdown as elements. Only the parser's tokens are used, never its HTML: tags stay text, and no image is loaded.
+
+import { h } from "./dom.js";
+import { Lexer } from "./vendor/marked.js";
+
+const LONGEST = 20_000; // parsing is quadratic at worst, so longer text is shown as it is
+const ENTITIES = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&nbsp;": "\u00a0" };
+const TAGS = { paragraph: "p", blockquote: "blockquote", list_item: "li", strong: "strong", em: "em", del: "del" };
+
+/** A label can lie about where it leads, so the host stands beside it. */
+function anchor(token, label) {
+  const url = URL.parse(token.href);
+  if (!["http:", "https:", "mailto:"].includes(url?.protocol)) return label;
+  const honest = [url.href, url.origin, url.host].includes(token.text) || `mailto:${token.text}` === url.href;
+  const attributes = { href: url.href, title: url.href, target: "_blank", rel: "noopener noreferrer" };
+  return [h("a", attributes, label), !honest && h("span.host", ` (${url.host || url.pathname})`)];
+}
+
+function build(token, links) {
+  const inner = (tokens = token.tokens) => tokens.map((child) => build(child, links));
+  const row = (tag, cells) => h("tr", cells.map((cell) => h(tag, { class: cell.align }, inner(cell.tokens))));
+  switch (token.type) {
+    case "space":
+    case "def":
+      return null;
+    case "text":
+      return token.tokens ? inner() : token.text.replace(/&#?\w+;/g, (entity) => ENTITIES[entity] ?? entity);
+    case "escape":
+      return token.text;
+    case "br":
+    case "hr":
+      return h(token.type);
+    case "checkbox":
+      return token.checked ? "☑ " : "☐ ";
+    case "codespan":
+      return h("code", token.text);
+    case "code":
+      return h("pre", { tabindex: 0 }, token.text);
+    case "heading":
+      return h(token.depth < 3 ? "h3" : "h4", inner());
+    case "list":
+      return h(token.ordered ? "ol" : "ul", { start: token.start || null }, inner(token.items));
+    case "table":
+      return h(".scroll", h("table", row("th", token.header), token.rows.map((cells) => row("td", cells))));
+    case "link":
+      return links ? anchor(token, inner()) : inner();
+    case "image":
+      return `[image: ${token.text || token.href}]`;
+    default:
+      return TAGS[token.type] ? h(TAGS[token.type], inner()) : h(token.block ? "p.verbatim" : "span", token.raw);
+  }
+}
+
+export function markdown(text, { links = true } = {}) {
+  try {
+    if (text.length <= LONGEST) {
+      return h(".prose", { dir: "auto" }, Lexer.lex(text, { gfm: true, breaks: true }).map((token) => build(token, links)));
+    }
+  } catch {
+    // It is nested too deeply for the stack.
+  }
+  return h(".verbatim", { dir: "auto" }, text);
+}

@@ -1,0 +1,126 @@
+"""The console in a real Chromium. Each test goes far, since starting a browser is slow."""
+
+import json
+
+import pytest
+from playwright.async_api import expect
+
+from agent.channel import Rejected
+from agent.jobs import Job, Jobs, Say, Task
+from agent.jobs.job import OBJECTIVE
+from agent.ledger import Account, Usage
+from agent.threads import Thread
+from memory.events import Kind
+from memory.graph.names import CLEAN
+from memory.graph.writer import Name, Writer
+from memory.summaries import entity_branch, touch
+from tests.kit.browser import CHROMIUM, chromium, visit
+from tests.kit.channel import Pipe
+from tests.kit.model import Call, Deltas
+from tests.kit.standin import eventually
+from tools import Risk, tool
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+expect.set_options(timeout=30_000)
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+async def page(app):
+    """Signed in. A script error, or anything that the policy had to block, fails the test."""
+    await app.start()
+    async with chromium() as browser:
+        page, faults = await browser.new_page(), []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        await page.goto(app.url + (await app.post("/console/link"))["path"])
+        await page.get_by_text("How can I help?").wait_for()
+        yield page
+    assert not faults
+
+
+async def test_chat_from_sign_in_to_sign_out(app, model, page):
+    @tool(risk=Risk.WRITE_HIGH)
+    async def publish(text: str) -> str:
+        """Publish a text."""
+        return "Published."
+
+    app.assistant.register(publish)
+    assert "code" not in page.url and not await page.context.cookies()
+    model.script(Call("publish", text="left\u202eright"), "It is **out**.", Deltas([{"content": "So far"}], "hang"))
+    await page.locator("input[type=file]").set_input_files({"name": "a.txt", "mimeType": "", "buffer": b"a draft"})
+    await page.get_by_label("Message", exact=True).fill("Publish this")
+    await page.keyboard.press("Enter")
+    await expect(page.locator(".approval")).to_contain_text("left\\u{202e}right")
+    await page.get_by_role("button", name="Approve", exact=True).press("Enter")
+    await expect(page.locator(".lines strong").last).to_have_text("out")
+    await expect(page.locator(".lines .tool code").first).to_have_text("publish")
+    assert "a draft" in model.prompt()
+
+    await page.get_by_label("Message", exact=True).fill("Go on")
+    await page.keyboard.press("Enter")
+    await expect(page.locator(".draft")).to_contain_text("So far")
+    await page.get_by_label("Stop").click()
+    await expect(page.locator(".draft")).to_be_hidden()
+
+    await page.get_by_role("button", name="Sign out").click()
+    await expect(page.get_by_text("Sign in to Famulus")).to_be_visible()
+    assert not await app.assistant.state.under("console:")
+
+
+async def test_markup_stays_text_on_every_page(app, model, page, site):
+    assistant = app.assistant
+
+    def link(connection):
+        writer = Writer(connection, assistant.log.add(connection, Thread("main").event(Kind.FACT, MARKUP)))
+        one, other = writer.mention(Name(MARKUP), MARKUP), writer.mention(Name("Harbour"), MARKUP)
+        writer.state(one, MARKUP, "", other, MARKUP)
+        touch(connection, CLEAN, [entity_branch(one, MARKUP)])
+
+    async def shows(address):
+        await visit(page, address)
+        await expect(page.locator("main")).to_contain_text(MARKUP)
+        assert not await page.locator("main :is(img, script), a[href^=javascript]").count()
+
+    model.default = f"{MARKUP}\n\n![a]({site.url}/a.png) [b](javascript:alert(1)) | <script>alert(1)</script>"
+    await app.say(f"walnut {MARKUP}")
+    await assistant.database.write(link)
+    await Jobs(assistant).put(Job(Say(MARKUP), "in 5 hours"))
+    await Jobs(assistant).put(Job(Task(MARKUP), source=OBJECTIVE))
+    assistant.ledger.record(Account.of(Thread("main"), None, "chat"), MARKUP, "agent", Usage(cost=0.5))
+    pipe = await Pipe().mount(assistant)
+    pipe.faults.append(Rejected(MARKUP))
+    await assistant.outbox.post(pipe.thread("someone"), MARKUP)
+    await eventually(lambda: app.get("/outbox/failures"))
+    for address in ("search/walnut", "chat", "tree", "schedules", "objectives", "spending", "health", "graph"):
+        await shows(address)
+
+    await page.get_by_role("button", name="Harbour", exact=True).press("Enter")
+    await expect(page.locator(".panel h2")).to_have_text("Harbour")
+    await page.get_by_label("Zoom in").click()
+    before = await page.locator(".scene").get_attribute("transform")
+    await page.locator(".frame").press("ArrowLeft")
+    assert await page.locator(".scene").get_attribute("transform") != before
+
+    await visit(page, "core")
+    await page.get_by_label("Human").fill(MARKUP)
+    await page.get_by_role("button", name="Save").first.click()
+    await expect(page.get_by_text("Set human.")).to_be_visible()
+    assert (await app.get("/memory/blocks"))[0]["text"] == MARKUP
+
+    await visit(page, "import")
+    line = {"conversation": "c", "speaker": "Owner", "time": "2024-01-01T10:00:00Z", "text": f"quince {MARKUP}"}
+    upload = {"name": f"{MARKUP}.jsonl", "mimeType": "", "buffer": json.dumps(line).encode()}
+    await page.locator("input[type=file]").set_input_files(upload)
+    await expect(page.locator(".badge")).to_have_text("Done")
+    await shows("import")
+    assert await app.found("quince")
+
+    await visit(page, "forget")
+    await page.get_by_label("Words or name").fill("quince")
+    await page.keyboard.press("Enter")
+    await shows("forget")
+    await page.get_by_role("button", name="Forget…").click()
+    await page.get_by_role("button", name="Forget", exact=True).click()
+    await expect(page.get_by_text("Erased 1 message")).to_be_visible()
+    assert not await app.found("quince") and not site.hits
