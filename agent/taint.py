@@ -61,7 +61,7 @@ def sight(thread: Thread, exchanges: Sequence[Exchange], quiet_seconds: float) -
 def gives_links(event: Event) -> bool:
     """Not a note or a memory read back in a tainted turn: the model may have put its own link there, at any time."""
     return (
-        event.kind in (Kind.MESSAGE, Kind.ATTACHMENT, Kind.DOCUMENT)
+        event.kind in (Kind.MESSAGE, Kind.COMMAND, Kind.ATTACHMENT, Kind.DOCUMENT)
         or not event.untrusted
         or bool(event.data.get("outside"))
     )
