@@ -14,12 +14,12 @@ owner:
 agent:
   name: ${AGENT_NAME:Famulus}
   description: ${AGENT_DESCRIPTION:a personal assistant}
-  verbose: ${FAMULUS_VERBOSE:light} # tool activity in chat: off, light or deep
+  verbose: ${FAMULUS_VERBOSE|BABYAGI_VERBOSE:light} # tool activity in chat: off, light or deep
 
 server:
   host: ${FAMULUS_HOST:127.0.0.1}
   port: ${FAMULUS_PORT:5000}
-  api_token: ${FAMULUS_API_TOKEN:} # empty: one is made, and kept in the home
+  api_token: ${FAMULUS_API_TOKEN|BABYAGI_API_TOKEN:} # empty: one is made, and kept in the home
   database_url: ${FAMULUS_DATABASE_URL:} # postgresql://… for several machines; empty: SQLite in the home
   log_level: ${LOG_LEVEL:info}
 

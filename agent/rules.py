@@ -11,6 +11,13 @@ from memory.faults import Fault
 
 FILE = "approvals.yaml"
 CHOICES = "allow, require_approval or deny"
+ALIASES = {  # Frakir's file allows by default, so one that is copied must not lose its denials
+    "default": "*",
+    "shell.run": "run_shell",
+    "openclaw.agent_send": "ask_openclaw",
+    "process.pkill": "stop_program",
+    "memory.reset": "reset_memory",
+}
 
 
 class Rules:
@@ -27,7 +34,7 @@ class Rules:
         rules = {}
         for name, entry in (tree | listed).items():
             try:
-                rules["*" if name == "default" else name] = Rule(entry["mode"] if isinstance(entry, dict) else entry)
+                rules[ALIASES.get(name, name)] = Rule(entry["mode"] if isinstance(entry, dict) else entry)
             except (ValueError, KeyError):
                 line = line_of(text, ("tools", name) if name in listed else (name,))
                 raise Fault(f"{FILE}, line {line}: the rule for {name} should be {CHOICES}.") from None

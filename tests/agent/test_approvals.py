@@ -114,6 +114,13 @@ async def test_rules_allow_ask_and_deny_and_a_later_denial_beats_an_approval(app
     assert "denies this tool" in model.prompt() and await app.say("/notes") == "No notes."
 
 
+async def test_frakirs_rules_file_still_denies_the_shell(app, model, sent):
+    app.write("approvals.yaml", "default: allow\ntools:\n  shell.run:\n    mode: deny\n")
+    model.script(Call("run_shell", command="echo hello"))
+    await app.say("go")
+    assert "denies this tool" in model.results()[0]
+
+
 async def test_a_broken_rules_file_stops_tools_and_names_its_line(app, model, sent):
     app.write("approvals.yaml", "tools:\n  post: allow\n  run_shell: never\n")
     model.script(Call("post", to="a"))

@@ -22,7 +22,7 @@ async def answer(telegram, text, sender=None):
     return (await telegram.say(text, sender))["text"]
 
 
-@pytest.mark.parametrize("form", ["{}", " {}\n", "/start {}", "/pair  {}", "`{}`", "{}."])
+@pytest.mark.parametrize("form", ["{}", " {}\n", "/start {}", "/code {}", "/pair  {}", "`{}`", "{}."])
 def test_a_code_is_found_as_people_paste_it(form):
     assert code_in(form.format("A1" * 16)) == "A1" * 16 and not code_in("hello") and not code_in("/start")
 
