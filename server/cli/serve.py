@@ -12,6 +12,7 @@ from importlib import import_module
 
 from memory.discovery import load
 from server import lock, setup
+from server.api.sessions import Sessions
 from server.cli import process
 from server.config import Config
 from server.http import private_socket, public_socket, serving
@@ -75,6 +76,8 @@ async def _serve(config: Config, arguments: Namespace) -> None:
         await stack.enter_async_context(serving(runtime, listener))
         lock.publish_address(config.home, address)
         await runtime.assistant.serve()
+        if mode in ("all", "serve") and os.isatty(1):  # the link must never reach a log
+            print(f"Web console: {await Sessions(runtime).link(address)}", flush=True)
         gc.freeze()  # what was loaded so far lives for ever, and scanning it again would stall turns
         if mode != "serve":
             chat = asyncio.create_task(_chat(config, arguments.thread, address))
