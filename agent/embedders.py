@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +30,7 @@ class Embedders:
     def __init__(self, assistant: "Assistant") -> None:
         self._assistant = assistant
         self._apis: dict[tuple[str, str], Api] = {}
+        self._thread = ThreadPoolExecutor(1)  # each thread that ran the model would keep megabytes of its own
 
     async def open(self, name: str, on_download: Callable[[], None]) -> Embed:
         provider, _, model = name.partition("/")
@@ -44,10 +46,17 @@ class Embedders:
             if not (files := await asyncio.to_thread(on_disk, name, inherited)):
                 cause = finished.output.strip().rpartition("\n")[2] or "the download broke off"
                 raise Fault(f"The model {name} could not be fetched ({cause}); check EMBEDDING_MODEL.")
-        local = await asyncio.to_thread((await load("memory.recall.local_model")).Model, *files)
-        return partial(asyncio.to_thread, local.embed)
+        load_model = (await load("memory.recall.local_model")).Model
+        local = await asyncio.wrap_future(self._thread.submit(load_model, *files))
+
+        async def embed(texts: Sequence[str]) -> list[Sequence[float]]:
+            """A text at a time, so that a question never waits behind a whole batch."""
+            return [(await asyncio.wrap_future(self._thread.submit(local.embed, [text])))[0] for text in texts]
+
+        return embed
 
     async def close(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
         for api in self._apis.values():
             await api.close()
 

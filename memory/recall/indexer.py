@@ -12,7 +12,7 @@ from memory.recall.vectors import Embed, Vectors
 logger = logging.getLogger(__name__)
 OpenEmbedder = Callable[[str, Callable[[], None]], Awaitable[Embed]]  # it calls back if it has to download
 Lead = Callable[[str, Callable[[], Awaitable[None]]], Awaitable[None]]
-GATHER_SECONDS = 0.25  # commits that come within this are embedded together
+GATHER_SECONDS = 1  # commits that come within this are embedded together
 FIRST_RETRY, LAST_RETRY = 10, 300  # seconds
 
 
