@@ -34,6 +34,7 @@ class ToolCall(BaseModel):
     arguments: str
     result: str
     failed: bool
+    held: bool  # for an approval, so it did not run then
 
 
 class Details(BaseModel):
@@ -94,13 +95,13 @@ def _details(connection: Connection, said: list[Event], after: int) -> dict[int,
 
     shown = select(events.c.key, func.substr(events.c.text, 1, SHOWN_CHARS), events.c.data)
     rows = connection.execute(shown.where(*span, events.c.kind == Kind.RESULT))
-    results = {key: (text, bool(data.get("failed"))) for key, text, data in rows}
+    results = {key: (text, bool(data.get("failed")), "approval" in data) for key, text, data in rows}
     steps = select(events).where(*span, events.c.kind == Kind.STEP, events.c.id < max(replies, default=0))
     for step in fetch(connection, steps.order_by(events.c.id)):
         for index, call in enumerate(step.data.get("calls", ())):
             name, arguments = unwrap(call)
-            result, failed = results.get(result_key(call_key(step, index)), ("", True))
+            result, failed, asked = results.get(result_key(call_key(step, index)), ("", True, False))
             details[replies[bisect_left(replies, step.id)]].tools.append(
-                ToolCall(name=name, arguments=str(arguments)[:SHOWN_CHARS], result=result, failed=failed)
+                ToolCall(name=name, arguments=str(arguments)[:SHOWN_CHARS], result=result, failed=failed, held=asked)
             )
     return details

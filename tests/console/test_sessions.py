@@ -9,7 +9,7 @@ from memory.events import File
 
 
 async def call(app, secret, path, method="POST"):
-    return await app.http.request(method, path, headers={"Authorization": f"Bearer {secret}"})
+    return await app.http.request(method, path, headers={"Authorization": f"Bearer {secret}".strip()})
 
 
 async def new_code(app):
@@ -75,3 +75,9 @@ async def test_a_block_refuses_a_stale_or_long_edit(app, rewrite, status):
     await app.start()
     assert (await app.http.put("/memory/blocks/human", json=rewrite)).status_code == status
     assert (await app.get("/memory/blocks"))[0]["text"] == ""
+
+
+async def test_the_command_prints_a_link_to_the_running_server(app):
+    await app.start()
+    _, link, _ = await app.run("console")
+    assert (await call(app, link.strip().removeprefix(f"{app.url}/#"), "/console/sign-in")).status_code == 200

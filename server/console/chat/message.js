@@ -30,11 +30,11 @@ function attached(file) {
 }
 
 /** A call with no result yet is still running. */
-export function toolCall({ name, arguments: given, result, failed }) {
-  const state = result === undefined ? h("span.spinner", { role: "img", "aria-label": "running" }) : icon(failed ? "close" : "check");
+export function toolCall({ name, arguments: given, result, failed, held }) {
+  const state = result === undefined ? h("span.spinner", { role: "img", "aria-label": "running" }) : icon(held ? "approvals" : failed ? "close" : "check");
   return h(
     failed ? "details.tool.failed" : "details.tool",
-    h("summary", state, h("code", name), h("span.clip", given)),
+    h("summary", state, h("code", name), held && badge("waiting", "Needed approval"), h("span.clip", given)),
     h("pre", given),
     result && h("pre", result),
   );
@@ -43,13 +43,16 @@ export function toolCall({ name, arguments: given, result, failed }) {
 export function message({ role, content, time, details }) {
   const { speaker, untrusted, failed, approvals, files, tools } = details;
   const mine = role === "user";
-  const body = mine ? h(".verbatim.bubble", { dir: "auto" }, content) : markdown(content);
-  const asking = approvals.length > 0 && h("details.tool", h("summary", icon("approvals"), "Asked for your approval"), body);
+  // A card asks the question, so its wording is folded away. What comes before it, such as a receipt, is not.
+  const cut = approvals.length ? content.indexOf(`**Approval ${approvals[0]}:**`) : -1;
+  const body = mine ? h(".verbatim.bubble", { dir: "auto" }, content) : cut !== 0 && markdown(cut < 0 ? content : content.slice(0, cut));
+  const question = cut >= 0 && h("details.tool", h("summary", "The question as it was asked"), markdown(content.slice(cut)));
   const warning = untrusted && badge("untrusted", mine ? "Not your words" : "Read outside text");
   return h(
     `article.message.${role}`,
     tools.map(toolCall),
-    failed ? h(".notice.bad", body) : asking || body,
+    failed ? h(".notice.bad", body) : body,
+    question,
     files.length > 0 && h(".row", files.map(attached)),
     meta(speaker, when(time), warning),
   );

@@ -13,8 +13,8 @@ export function arrange(nodes, edges, origin = { x: 0, y: 0 }) {
   });
   for (let step = 0; step < STEPS && loose.length; step++) {
     for (const node of loose) {
-      node.dx = (origin.x - node.x) * 0.35;
-      node.dy = (origin.y - node.y) * 0.7;
+      node.dx = (origin.x - node.x) * 0.6;
+      node.dy = (origin.y - node.y) * 0.6;
       for (const other of nodes) {
         const x = node.x - other.x;
         const y = node.y - other.y;

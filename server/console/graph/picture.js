@@ -8,7 +8,7 @@ import { arrange } from "./layout.js";
 const LABEL_CHARS = 22;
 
 function drawNode(node, onOpen) {
-  const radius = 5 + Math.min(Math.sqrt(node.mentions) * 1.6, 13);
+  const radius = 7 + Math.min(Math.sqrt(node.mentions) * 2.4, 15);
   const label = node.label.length > LABEL_CHARS ? `${node.label.slice(0, LABEL_CHARS - 1)}…` : node.label;
   return svg(
     node.untrusted ? "g.node.untrusted" : "g.node",
