@@ -58,17 +58,25 @@ def sight(thread: Thread, exchanges: Sequence[Exchange], quiet_seconds: float) -
     return Sight([event for exchange in exchanges for event in exchange.events if event.id not in stubbed], stubbed)
 
 
+def spoken(event: Event) -> bool:
+    """A person's words, or a clean task. A job's untrusted task is the work of a tainted model."""
+    return event.kind == Kind.MESSAGE and not (event.untrusted and event.source == BACKGROUND)
+
+
 def gives_links(event: Event) -> bool:
     """Not a note or a memory read back in a tainted turn: the model may have put its own link there, at any time."""
     return (
-        event.kind in (Kind.MESSAGE, Kind.COMMAND, Kind.ATTACHMENT, Kind.DOCUMENT)
+        spoken(event)
+        or event.kind in (Kind.COMMAND, Kind.ATTACHMENT, Kind.DOCUMENT)
         or not event.untrusted
         or bool(event.data.get("outside"))
     )
 
 
 def _unescaped(arguments: str) -> str:
-    return re.sub(r"\\+(?:u([0-9a-fA-F]{4})|/)", lambda match: chr(int(match[1], 16)) if match[1] else "/", arguments)
+    return re.sub(
+        r"(?<!\\)\\+(?:u([0-9a-fA-F]{4})|/)", lambda match: chr(int(match[1], 16)) if match[1] else "/", arguments
+    )
 
 
 def given_urls(seen: Iterable[Event]) -> set[str]:

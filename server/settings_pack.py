@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # What the model may change unasked in a clean turn. Any other setting could move data, money or authority.
 HARMLESS = re.compile(r"OWNER_(NAME|TIMEZONE|PREFERRED_CHANNEL)|AGENT_(NAME|PROFILE)|FAMULUS_VERBOSE|QUIET_HOURS_\w+")
+KEY_SHAPED = re.compile(r"(?=\D*\d)\S{20,}")
 AT_START_ONLY = (
     "FAMULUS_HOST",
     "FAMULUS_PORT",
@@ -48,13 +49,15 @@ def build(runtime: "Runtime") -> Pack:
 
     async def weigh(stakes: Stakes, arguments: Arguments, context: Context) -> Stakes:
         value = arguments["value"].strip()
+        spoken = any(value and value in event.text for event in context.seen if event.kind in ("message", "command"))
         try:
             name = await asyncio.to_thread(checked, arguments["name"], value)
         except Fault:
-            if variables.SECRET_NAME.search(arguments["name"].strip()):  # a key that was refused is still a key
+            # A key that was refused is still a key, but a fooled model must not erase other words by calling them one.
+            key = spoken and (not context.tainted or KEY_SHAPED.fullmatch(value))
+            if key and variables.SECRET_NAME.search(arguments["name"].strip()):
                 await redact(assistant, value)
             raise
-        spoken = any(value and value in event.text for event in context.seen if event.kind == "message")
         # A key that the owner typed in this clean conversation is their own doing, as is a typed command.
         plain = HARMLESS.fullmatch(name) or context.turn is None or (spoken and variables.SECRET_NAME.search(name))
         return stakes if plain else replace(stakes, question=f"{name} affects where data goes or what I may do")

@@ -1,5 +1,6 @@
 """The folders that tools may use: the workspace in the home, and those that the owner has named."""
 
+import re
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from memory.faults import Fault
 
 WORKSPACE = "workspace"
 NOISY = frozenset({".git", ".venv", "node_modules", "__pycache__"})
+_ENV_FILE = re.compile(r"\.env(?:\.(?!example$|sample$|template$).*)?")
 
 
 class Folders:
@@ -33,7 +35,9 @@ class Folders:
                 break
             if folder.exists() and (folder.stat().st_dev, folder.stat().st_ino) == (home.st_dev, home.st_ino):
                 return False
-        return resolved.name.lower() != ".env" and any(resolved.is_relative_to(root) for root in self.roots)
+        return not _ENV_FILE.fullmatch(resolved.name.lower()) and any(
+            resolved.is_relative_to(root) for root in self.roots
+        )
 
     def resolve(self, path: str) -> Path:
         """With links followed. A relative path starts at the workspace."""

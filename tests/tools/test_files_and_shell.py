@@ -6,6 +6,7 @@ import pytest
 from tests.kit.app import MODEL_KEY
 from tests.kit.model import Call
 from tests.kit.standin import eventually
+from tools.workspace import Folders
 
 
 async def use(app, model, *calls):
@@ -89,3 +90,9 @@ async def test_a_command_and_its_children_end_at_the_time_limit(app, model):
 async def test_the_blocklist_refuses_and_destruction_asks_even_when_autonomous(app, model, command, said):
     await app.start(AGENT_AUTONOMY="autonomous", EXTRA_BLOCKED_PATTERNS="my-org/secret-repo, DROP TABLE")
     assert said in str(await use(app, model, Call("run_shell", command=command)))
+
+
+def test_every_kind_of_env_file_is_out_of_reach(tmp_path):
+    folders = Folders(tmp_path)
+    names = (".env", ".ENV.local", ".env.production", ".env.example", ".envoy")
+    assert [name for name in names if folders.allows(folders.workspace / name)] == [".env.example", ".envoy"]

@@ -16,6 +16,7 @@ from tools.packs.agents.roster import Agent, Roster, slug
 
 ALWAYS = ("notify", "permissions", "use_skill")  # what a narrowed agent keeps
 MEMORY_TOOLS = ("remember", "recall")
+WEB = ("fetch_url", "web_search")  # for one with its own memory and no packs: others would show it the owner's
 INDEXED, DESCRIBED_CHARS = 12, 60
 
 
@@ -45,8 +46,8 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         if header.grants:
             profile.grants |= (await duties.approved(agent.name) or set()) & agent.grants
         profile.remembers = header.memory == "shared" or not thread.private
-        if profile.only is None and (header.packs or not profile.remembers):
-            profile.only = {*header.packs, *ALWAYS, *(MEMORY_TOOLS if profile.remembers else ())}
+        if profile.only is None and (packs := header.packs or (WEB if header.memory == "own" else ())):
+            profile.only = {*packs, *ALWAYS, *(MEMORY_TOOLS if profile.remembers else ())}
 
     async def shape(profile: Profile, thread: Thread, words: str) -> None:
         if thread.who is Who.STRANGER:

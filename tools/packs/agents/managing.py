@@ -18,7 +18,11 @@ TASK_BUDGET = 1.0  # dollars
 
 
 def tools(assistant: Assistant, roster: Roster, duties: Duties) -> list[Tool]:
-    @tool(risk=Risk.WRITE_LOW, trusted=True, idempotent=True)
+    async def weigh_task(stakes: Stakes, arguments: Arguments, context: Context) -> Stakes:
+        """The task would stay in a memory whose jobs may fetch what they like."""
+        return replace(stakes, outward=roster.named(arguments["agent"]).header.memory == "own")
+
+    @tool(risk=Risk.WRITE_LOW, trusted=True, idempotent=True, assess=weigh_task)
     async def hand_over(
         context: Context, agent: str, task: Annotated[str, Field(min_length=1, max_length=20_000)]
     ) -> str:

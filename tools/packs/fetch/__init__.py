@@ -7,6 +7,7 @@ from urllib.parse import urljoin
 
 from agent.assistant import Assistant
 from agent.documents import read_document
+from agent.jobs.job import OBJECTIVE
 from agent.pack import Pack
 from agent.policy import Stakes, Who
 from agent.taint import given_urls
@@ -19,6 +20,9 @@ from tools.fetching import Page, destination, fetch
 
 _RELATIVE_LINK = re.compile(r"(?<=\]\()(?![a-z]+:|#)[^\s()]{1,2000}(?=[\s)])")
 
+# Packs and tools that show a job nothing of the owner's.
+_PUBLIC = {"fetch", "fetch_url", "web_search", "weather", "remember", "recall", "notify", "permissions", "use_skill"}
+
 
 class Settings(Section):
     allowed_hosts: CommaList[str]
@@ -28,14 +32,13 @@ class Settings(Section):
 def build(assistant: Assistant, settings: Settings) -> Pack:
     async def weigh(stakes: Stakes, arguments: Arguments, context: Context) -> Stakes:
         """A link that was given word for word carries nothing of the model's, except in the choice of it."""
-        url, thread = _complete(arguments["url"]), context.thread
+        url = _complete(arguments["url"])
         steps = (event for event in context.seen if event.kind == Kind.STEP and event.untrusted)
         followed = sum("fetch_url" in call["name"] + call["arguments"] for step in steps for call in step.data["calls"])
         given = (
             context.tainted and followed <= settings.tainted_limit and url in map(_complete, given_urls(context.seen))
         )
-        nothing_to_leak = thread.channel == BACKGROUND and not thread.private
-        return replace(stakes, outward=not (given or nothing_to_leak), scope=destination(url)[0])
+        return replace(stakes, outward=not (given or _nothing_to_leak(context)), scope=destination(url)[0])
 
     @tool(risk=Risk.READ, core=True, reach=Who.MEMBER, assess=weigh)
     async def fetch_url(url: str) -> str:
@@ -49,6 +52,13 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         return _RELATIVE_LINK.sub(lambda link: _absolute(page.url, link[0]), text)
 
     return Pack("fetch", tools=[fetch_url])
+
+
+def _nothing_to_leak(context: Context) -> bool:
+    """An objective's task was written in a private conversation, whatever memory it runs with."""
+    thread, only = context.thread, context.profile.only
+    apart = thread.channel == BACKGROUND and not thread.private and thread.options.get("source") != OBJECTIVE
+    return apart and only is not None and only <= _PUBLIC
 
 
 def _complete(url: str) -> str:
