@@ -20,6 +20,7 @@ class ApiFault(Fault):
         super().__init__(reason)
         self.response, self.sent = response, sent
         self.status = response.status_code if response else 0
+        self.refused = not sent or 400 <= self.status < 500  # so nothing was done, and nothing is owed
 
 
 class Api:

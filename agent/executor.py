@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 from sqlalchemy import Connection
 
+from agent.api import ApiFault
 from agent.context import Context, Result
 from agent.journal import Journal, Replaced
 from agent.ledger import Account, Usage
@@ -57,14 +57,15 @@ class Executor:
                 raise Fault(f"{name} was refused: {decision.reason}.")
             if decision.verdict is Verdict.ASK and not approved:
                 return await self._ask(journal, name, arguments, stakes, decision.reason, context)
-            async with AsyncExitStack() as paid:
-                if stakes.cost:
-                    account = Account.of(context.thread, context.profile.budget, "tool")
-                    await paid.enter_async_context(assistant.ledger.reserve(account, stakes.cost, stakes.cost))
+            account = Account.of(context.thread, context.profile.budget, "tool")
+            if stakes.cost:  # counted first, since a crash or a stop must not make it free
+                async with assistant.ledger.reserve(account, stakes.cost, stakes.cost):
                     assistant.ledger.record(account, name, "tool", Usage(cost=stakes.cost))
-                if not begun and (stakes.risk is not Risk.READ or stakes.cost):
-                    await journal.add(self._event(Kind.INTENT, name, context, key=f"intent:{context.key}"))
-                result = await self._invoke(tool, valid, stakes, replace(context, approved=approved))
+            if not begun and (stakes.risk is not Risk.READ or stakes.cost):
+                await journal.add(self._event(Kind.INTENT, name, context, key=f"intent:{context.key}"))
+            result = await self._invoke(tool, valid, stakes, replace(context, approved=approved))
+            if result.cost not in (None, stakes.cost):
+                assistant.ledger.record(account, name, "tool", Usage(cost=(result.cost or 0) - stakes.cost))
         except Fault as fault:
             result = _unknown(name, str(fault)) if begun else Result(str(fault), untrusted=False, failed=True)
         return await self._record(journal, name, context, result)
@@ -114,7 +115,9 @@ class Executor:
         except Exception as error:
             if not isinstance(error, Fault):
                 logger.exception("The tool %s failed", tool.name)
-            value = Result(describe(error), failed=True)
+            value = Result(
+                describe(error), failed=True, cost=0 if isinstance(error, ApiFault) and error.refused else None
+            )
         if not isinstance(value, Result):
             value = Result(value if isinstance(value, str) else to_json(value, fallback=str).decode())
         untrusted = not tool.trusted if value.untrusted is None else value.untrusted

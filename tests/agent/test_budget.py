@@ -1,11 +1,15 @@
 import asyncio
 import time
 
+import httpx
 import pytest
 import time_machine
 
+from agent.api import ApiFault
 from agent.ledger import Account, OverBudget
 from tests.kit.channel import Pipe
+from tests.kit.model import Call
+from tools import Result, Risk, tool
 
 
 async def test_the_cap_blocks_warns_once_and_outlives_a_restart_until_midnight(app, model):
@@ -46,3 +50,40 @@ async def test_strangers_together_get_a_twentieth(app, model):
     answers = [await pipe.say("hi", f"stranger{n}") for n in range(4)]
     assert answers.count("ok") == 2 and "$" not in answers[-1]
     assert await app.say("hi") == "ok"
+
+
+@pytest.mark.parametrize(
+    ("outcome", "spent"),
+    [
+        ("made", 0.5),
+        (Result("made", cost=0.1), 0.1),
+        (ApiFault("Refused.", httpx.Response(402)), 0),
+        (ApiFault("Unreachable.", sent=False), 0),
+        (ApiFault("No answer."), 0.5),
+        (ApiFault("Broken.", httpx.Response(500)), 0.5),
+    ],
+)
+async def test_a_paid_call_counts_for_what_it_may_have_cost(app, model, outcome, spent):
+    @tool(risk=Risk.READ, cost=0.5)
+    async def paint() -> str:
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    model.cost = 0
+    (await app.start(SPENDING_AUTO_APPROVE_LIMIT="1")).assistant.register(paint)
+    model.script(Call("paint"))
+    await app.say("paint")
+    assert sum((await app.assistant.ledger.spent_today()).values()) == pytest.approx(spent)
+
+
+async def test_a_running_paid_call_counts_once(app, model):
+    @tool(risk=Risk.READ, cost=0.6, seconds=2)
+    async def paint() -> str:
+        return await app.say("meanwhile", "other")
+
+    model.cost = 0
+    (await app.start(SPENDING_AUTO_APPROVE_LIMIT="1", MAX_DAILY_COST="1")).assistant.register(paint)
+    model.script(Call("paint"), "chat goes on")
+    await app.say("paint")
+    assert "chat goes on" in model.results()[0]

@@ -8,12 +8,11 @@ from pydantic import Field, PositiveFloat
 
 from agent.api import Api, ApiFault
 from agent.assistant import Assistant
-from agent.ledger import Account, Usage
 from agent.policy import Who
 from agent.settings import Dollars, Url
 from agent.tool import Tool
 from memory.section import Section
-from tools import Context, Result, Risk, tool
+from tools import Result, Risk, tool
 from tools.polling import poll
 
 logger = logging.getLogger(__name__)
@@ -29,7 +28,7 @@ class BrowserSettings(Section):
 
 class Browser:
     def __init__(self, assistant: Assistant, settings: BrowserSettings) -> None:
-        self._assistant, self._settings = assistant, settings
+        self._settings = settings
         headers = {"X-Browser-Use-API-Key": settings.api_key}
         self.api = Api("Browser Use", settings.base_url, headers, "BROWSER_USE_API_KEY")
 
@@ -37,20 +36,17 @@ class Browser:
         limit = self._settings.max_cost
 
         @tool(risk=Risk.WRITE_HIGH, reach=Who.OWNER, cost=limit, seconds=self._settings.seconds)
-        async def browse(context: Context, task: Annotated[str, Field(min_length=1, max_length=20_000)]) -> Result:
+        async def browse(task: Annotated[str, Field(min_length=1, max_length=20_000)]) -> Result:
             """Have a cloud browser click and fill in forms. Slow and paid: use fetch_url to read a page."""
-            try:
-                started = await self.api.json("POST", "/runs", json={"task": task, "maxCostUsd": limit})
-            except ApiFault as fault:
-                if not fault.sent or 400 <= fault.status < 500:
-                    self._settle(context, 0)
-                raise
+            started = await self.api.json("POST", "/runs", json={"task": task, "maxCostUsd": limit})
             run = await self._follow(f"/runs/{started['id']}")
-            if run.get("totalCostUsd") is not None:
-                self._settle(context, float(run["totalCostUsd"]))
+            cost = None if run.get("totalCostUsd") is None else float(run["totalCostUsd"])
             if run["status"] != "completed":
-                return Result(f"The browser's run ended as {run['status']}. {run.get('error') or ''}", failed=True)
-            return Result(str(run.get("result") or run.get("output") or "It finished, and reported nothing."))
+                told = f"The browser's run ended as {run['status']}. {run.get('error') or ''}"
+                return Result(told, failed=True, cost=cost)
+            return Result(
+                str(run.get("result") or run.get("output") or "It finished, and reported nothing."), cost=cost
+            )
 
         return browse
 
@@ -68,8 +64,3 @@ class Browser:
                 logger.warning("A browser run could not be cancelled (status %s)", fault.status)
             raise
         return await poll(partial(self.api.json, "GET", path), bool)
-
-    def _settle(self, context: Context, cost: float) -> None:
-        """The executor has counted the most that a run may cost."""
-        account = Account.of(context.thread, source="tool")
-        self._assistant.ledger.record(account, "browse", "tool", Usage(cost=cost - self._settings.max_cost))
