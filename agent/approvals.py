@@ -1,5 +1,6 @@
 """An approval is a row, bound to one call's exact arguments. It is used once, or it expires."""
 
+import asyncio
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -17,8 +18,10 @@ from agent.policy import Risk, Stakes, Who
 from agent.questions import Buttons, buttons_for, question
 from agent.tables.approvals import approvals, grants
 from agent.threads import BACKGROUND, Thread
+from agent.window import result_key
 from memory.events import Event, Kind
 from memory.faults import Fault
+from memory.log import find
 
 if TYPE_CHECKING:
     from agent.assistant import Assistant
@@ -29,10 +32,14 @@ USUAL_TIMEOUTS = {Risk.EXECUTE: 3600, Risk.DESTRUCTIVE: 600}  # for a risk that 
 
 class State(StrEnum):
     WAITING = "waiting"
-    APPROVED = "approved"  # these three have an outcome that is still to be told
+    APPROVED = "approved"  # these four have an outcome that is still to be told
     DENIED = "denied"
     EXPIRED = "expired"
+    STOPPED = "stopped"  # after it was approved
     CLOSED = "closed"
+
+
+_DECIDED = approvals.c.state.in_((State.APPROVED, State.DENIED, State.EXPIRED, State.STOPPED))
 
 
 class AlreadyDecided(Fault):
@@ -85,7 +92,8 @@ class Approvals:
 
     async def ask(self, thread: Thread, numbers: Sequence[int]) -> tuple[str, Buttons]:
         """Words the question. If the owner cannot answer in this thread, it goes where they can."""
-        asked = await self._select(approvals.c.id.in_(numbers))
+        if not (asked := await self._select(approvals.c.id.in_(numbers) & (approvals.c.state == State.WAITING))):
+            return "", []
         text = question(asked, self._assistant.settings.owner.timezone)
         if thread.who is Who.OWNER and thread.channel != BACKGROUND:
             return text, buttons_for(asked)
@@ -122,11 +130,17 @@ class Approvals:
             return approval
 
         approval = await self._database.write(store)
-        if self._assistant.bus.relay:  # of several machines, only the one that runs the service may run the call
-            self.wake()
-        else:
-            self.outcomes.wake(number)
+        await self._follow_up()
         return approval
+
+    async def stop(self, thread_id: str) -> int:
+        """Ends a thread's approved calls, which run beside its turns."""
+        ours = approvals.c.thread == thread_id
+        if stopped := await self._database.write(
+            lambda connection: _move(connection, ours, State.APPROVED, State.STOPPED)
+        ):
+            await self._follow_up()
+        return stopped
 
     async def withdraw(self, thread_id: str) -> int:
         of_thread = approvals.c.thread == thread_id
@@ -136,7 +150,7 @@ class Approvals:
         return bool(await self._database.rows(select(grants).where(_grant(tool, scope))))
 
     async def grants(self) -> list[tuple[str, str]]:
-        return [(tool, scope) for tool, scope in await self._database.rows(select(grants).order_by(*grants.c))]
+        return sorted((tool, scope) for _, tool, scope in await self._database.rows(select(grants)))
 
     async def revoke(self, tool: str) -> int:
         return await self._database.execute(grants.delete().where(grants.c.tool == tool))
@@ -150,30 +164,42 @@ class Approvals:
                     late = approvals.c.expires <= time.time()
                     await self._database.write(lambda connection: _move(connection, late, State.WAITING, State.EXPIRED))  # noqa: B023
                     continue
-                for approval in await self._select(
-                    approvals.c.state.in_((State.APPROVED, State.DENIED, State.EXPIRED))
-                ):
-                    self.outcomes.wake(approval.id)
+                await self._conclude_all()
                 await news.wait(min(expires - time.time(), 60) if expires else None)
+
+    async def _follow_up(self) -> None:
+        if self._assistant.bus.relay:  # of several machines, only the one that runs the service may run a call
+            self.wake()
+        else:
+            await self._conclude_all()
+
+    async def _conclude_all(self) -> None:
+        for approval in await self._select(_DECIDED):
+            if approval.state == State.STOPPED:
+                await self.outcomes.interrupt(approval.id)
+            self.outcomes.wake(approval.id)
 
     async def _conclude(self, number: int) -> None:
         assistant = self._assistant
-        decided = await self._select(
-            (approvals.c.id == number) & approvals.c.state.not_in((State.WAITING, State.CLOSED))
-        )
+        decided = await self._select((approvals.c.id == number) & _DECIDED)
         if not decided or not (thread := await assistant.threads.get((approval := decided[0]).thread)):
             return
         if approval.state == State.APPROVED:
             context = Context(thread, await profile_of(assistant, thread), f"approval:{number}", approval.tainted)
             result = await assistant.executor.run(approval.tool, approval.arguments, context, approved=True)
-            told = f"The owner approved {approval.tool} (approval {number}). Its result:\n{result.text}"
+            shown = await self._cut(result, context)
+            told = f"The owner approved {approval.tool} (approval {number}). Its result:\n{shown}"
             if result.approval:  # it called another tool, which has a question of its own
                 result = replace(result, receipt=(await self.ask(thread, [result.approval]))[0])
+        elif approval.state == State.STOPPED:
+            told = f"Approval {number} was stopped, so {approval.tool} may or may not have taken effect."
+            result = Result(told, untrusted=False)
         else:
             verb = "was denied" if approval.state == State.DENIED else "expired unanswered"
             result = Result(told := f"Approval {number} {verb}, so {approval.tool} did not run.", untrusted=False)
-        # An expiry in a chat is not worth a model call, but a job has to hear of it to go on.
-        to_model = approval.by_model and (approval.state != State.EXPIRED or thread.channel == BACKGROUND)
+        # An expiry or a stop in a chat is not worth a model call, but a job has to hear of it to go on.
+        answered = approval.state in (State.APPROVED, State.DENIED)
+        to_model = approval.by_model and (answered or thread.channel == BACKGROUND)
         untrusted = bool(result.untrusted)
 
         def store(connection: Connection) -> list[Event]:
@@ -199,9 +225,20 @@ class Approvals:
             )
             return [assistant.outbox.stage(connection, thread, event, result.files)]
 
-        for event in await self._database.write(store):
-            assistant.outbox.announce(event)
-        assistant.dispatcher.wake((thread.id, False))
+        async def commit() -> None:
+            for event in await self._database.write(store):
+                assistant.outbox.announce(event)
+            assistant.dispatcher.wake((thread.id, False))
+
+        await asyncio.shield(commit())  # a stop must not come between the commit and those who wait for it
+
+    async def _cut(self, result: Result, context: Context) -> str:
+        text, limit = result.text, self._assistant.settings.limits.result_chars
+        if len(text) <= limit:
+            return text
+        whole = await self._database.read(lambda connection: find(connection, result_key(context.key)))
+        more = f": read_stored(id={whole.id}, offset={limit})" if whole else ""
+        return f"{text[:limit]}\n[Cut from {len(text)} characters{more}.]"
 
     async def _select(self, where: ColumnElement[bool]) -> list[Approval]:
         return [

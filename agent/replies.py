@@ -11,6 +11,8 @@ from memory.events import Kind
 if TYPE_CHECKING:
     from agent.assistant import Assistant
 
+DECIDED = "That has been decided already."
+
 
 async def finish(
     assistant: "Assistant", window: Window, journal: Journal, text: str, briefing: Briefing | None = None, **data: Any
@@ -34,8 +36,8 @@ async def finish(
         parts = [defuse(part, given) for part in parts]
     if asked := [result.data["approval"] for result in results if result.data.get("approval")]:
         question, buttons = await assistant.approvals.ask(window.thread, asked)
-        parts.append(question)
-        data |= {"approvals": asked, "buttons": buttons}
+        parts.append(question or ("" if text else DECIDED))
+        data |= {"approvals": asked, "buttons": buttons} if question else {}
     files = [file for result in results if result.data.get("files") for file in await assistant.log.files(result.id)]
     text = "\n\n".join(part for part in parts if part)
     await journal.answer(inputs, Kind.REPLY, text, untrusted=sight.tainted, files=files, **data)

@@ -7,6 +7,7 @@ from agent.briefing import profile_of
 from agent.command import Handover, parse_command
 from agent.context import Context, Result
 from agent.journal import Journal
+from agent.replies import DECIDED
 from memory.events import Event, Kind
 from memory.faults import Fault
 
@@ -25,15 +26,15 @@ async def run_command(assistant: "Assistant", typed: Event, journal: Journal) ->
     text = result.receipt or result.text
     data: dict[str, Any] = {}
     if result.approval:
-        text, buttons = await assistant.approvals.ask(journal.thread, [result.approval])
-        data = {"approvals": [result.approval], "buttons": buttons}
+        question, buttons = await assistant.approvals.ask(journal.thread, [result.approval])
+        text, data = (question, {"approvals": [result.approval], "buttons": buttons}) if question else (DECIDED, {})
     await journal.answer([typed], Kind.RECEIPT, text, untrusted=bool(result.untrusted), files=result.files, **data)
 
 
 async def _outcome(assistant: "Assistant", typed: Event, journal: Journal) -> str | Result | Handover:
     thread, commands = journal.thread, assistant.registry.commands
     name, argument = parse_command(typed.text) or ("", "")
-    if not (command := commands.get(name)):
+    if not (command := commands.get(name := name[:64])):
         known = [known for known, command in commands.items() if thread.who.reaches(command.reach)]
         guess = "".join(f" Did you mean /{close}?" for close in get_close_matches(name, known, 1))
         return f"There is no /{name}.{guess} /help lists the commands."

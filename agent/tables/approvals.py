@@ -21,6 +21,7 @@ approvals = Table(
 grants = Table(
     "grants",
     metadata,
-    Column("tool", Text, primary_key=True),
-    Column("scope", Text, primary_key=True),
+    Column("id", Id, primary_key=True),
+    Column("tool", Text, nullable=False),
+    Column("scope", Text, nullable=False),  # a whole command can be too long for an index
 )

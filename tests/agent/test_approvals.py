@@ -1,4 +1,7 @@
 import asyncio
+import re
+import secrets
+from dataclasses import replace
 
 import pytest
 
@@ -169,3 +172,71 @@ async def test_a_paid_tool_follows_the_spending_settings(app, model):
     await app.approve()
     await app.assistant.settle()
     assert "spending cap" in model.prompt() and "$0.05 of $1.00" in await app.say("/status")
+
+
+async def test_a_number_that_is_no_approval_approves_nothing(app, model, sent):
+    model.script(Call("post", to="a"))
+    await app.say("post it")
+    assert "do not understand" in await app.say("/approve " + "1" * 30)
+    assert len(await app.get("/approvals")) == 1
+
+
+async def test_always_takes_a_destination_of_any_length(app, model, each_database, sent):
+    to = secrets.token_hex(9000)
+    model.script(Call("post", to=to), "done", Call("post", to=to), "done again")
+    await app.say("post it")
+    assert "from now on" in await app.say("/approve always")
+    await app.assistant.settle()
+    assert await app.say("again") == "done again" and len(sent) == 2
+
+
+@pytest.fixture
+async def running(app, sent):
+    """Has an entry while the tool `build`, which asks first, or `look` is running."""
+    running = []
+
+    async def build() -> None:
+        running.append(1)
+        try:
+            await asyncio.Event().wait()
+        finally:
+            running.clear()
+
+    app.assistant.register(build)
+    app.assistant.register(replace(tool(build), name="look", risk=Risk.READ))
+    return running
+
+
+async def test_stop_ends_a_call_that_was_approved(app, model, running):
+    model.script(Call("build"))
+    await app.say("build it")
+    await app.approve()
+    await eventually(lambda: running)
+    assert await app.say("/stop") == "Ready for something else."
+    await app.assistant.settle()
+    assert not running and len(model.requests) == 1
+    assert any("Approval 1 was stopped" in text for text in await app.replies())
+    await app.say("what happened?")
+    assert "may or may not have taken effect" in model.prompt()
+
+
+async def test_a_question_that_stop_withdrew_is_not_asked(app, model, running):
+    model.script([Call("post", to="a"), Call("look")])
+    asking = asyncio.create_task(app.say("post it"))
+    await eventually(lambda: running)
+    await app.say("/stop")
+    assert await asking == "Stopped."
+
+
+async def test_the_long_result_of_an_approved_call_is_cut_like_any_other(app, model, sent):
+    app.assistant.register(replace(tool(lambda: "x" * 50_000 + " the end"), name="dump"))
+
+    def read_on(request):
+        told = request["messages"][-1]["content"]
+        return Call("read_stored", id=int(re.findall(r"read_stored\(id=(\d+)", told)[0]), offset=49_990)
+
+    model.script(Call("dump"), read_on)
+    await app.say("dump it")
+    await app.approve()
+    await app.assistant.settle()
+    assert len(model.prompt(1)) < 20_000 and "the end" in model.results()[-1]

@@ -89,3 +89,10 @@ async def test_the_audience_filters_recall_notes_and_stored_text(app, model):
     assert "socks" in model.prompt() and "telescope" not in model.prompt()
     assert "Only the owner" in await pipe.say("/context", "guest", Who.MEMBER)
     assert await app.say("/notes") == "- 1: wrap the telescope"
+
+
+@pytest.mark.parametrize("start", ["/remember ", "/notes done ", "/"])
+@pytest.mark.parametrize("filler", ["_", "1"])
+async def test_a_huge_command_is_answered(app, start, filler):
+    answer = await (await app.start()).say(f"{start}_{filler * 200_000}".replace(" _1", " 1"))
+    assert "internal error" not in answer and len(answer) < 500

@@ -20,7 +20,8 @@ def commands(assistant: Assistant) -> list[Command]:
     @command("stop", "Chat", reach=Who.MEMBER, urgent=True, everyday=True)
     async def stop(context: Context, argument: str) -> str:
         """Stop what I am doing in this conversation."""
-        stopped = await assistant.stop_turn(context.thread.id, before=context.seen[0].id)
+        calls = await assistant.approvals.stop(context.thread.id)
+        stopped = await assistant.stop_turn(context.thread.id, before=context.seen[0].id) or calls
         return "Ready for something else." if stopped else "Nothing is running here."
 
     @command("context", "Chat", usage="[MESSAGE]")

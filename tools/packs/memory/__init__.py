@@ -14,7 +14,7 @@ from tools import Context, Fault, Result, Risk, tool
 RECALL_CHARS = 4000
 LISTED_FACTS = 100
 # "default_repo /srv/app", "wifi = hunter2" and "wifi: hunter2" name their fact, and so do any two words.
-_NAMED = re.compile(r"(?:([\w.-]+)\s*(?:=|:\s)|(\w+[_.][\w.]*\w)\s|([\w-]+)\s(?=\S+$))\s*(\S.*)", re.DOTALL)
+_NAMED = re.compile(r"(?:([\w.-]+)\s*(?:=|:\s)|(\w{1,64}[_.][\w.]{0,64}\w)\s|([\w-]+)\s(?=\S+$))\s*(\S.*)", re.DOTALL)
 
 
 def build(assistant: Assistant) -> Pack:

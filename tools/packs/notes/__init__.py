@@ -39,7 +39,7 @@ def build(assistant: Assistant) -> Pack:
         """List, add or complete notes."""
         run = assistant.executor.run
         verb, rest = [*argument.split(maxsplit=1), "", ""][:2]
-        match verb.lower(), rest.lstrip("#").isdecimal():
+        match verb.lower(), rest.lstrip("#").isdecimal() and len(rest) < 20:
             case "done" | "complete", True:
                 return await run("complete_note", {"number": int(rest.lstrip("#"))}, context)
             case "" | "list" | "done", _ if not rest:

@@ -1,3 +1,5 @@
+import re
+
 from agent.assistant import Assistant
 from agent.command import Command, command
 from agent.questions import question
@@ -9,9 +11,9 @@ def commands(assistant: Assistant) -> list[Command]:
 
     async def meant(context: Context, words: list[str]) -> list[int]:
         """With no number, only an answer that cannot be mistaken counts: one question, asked here or by a job."""
-        if unknown := [word for word in words if not word.isdecimal() and word not in ("all", "always")]:
-            raise Fault(f"I do not understand {unknown[0]!r}; give the approval's number, which /pending shows.")
-        if numbers := [int(word) for word in words if word.isdecimal() and len(word) < 18]:
+        if unknown := [word for word in words if not re.fullmatch(r"\d{1,17}|all|always", word)]:
+            raise Fault(f"I do not understand {unknown[0][:40]!r}; give the approval's number, which /pending shows.")
+        if numbers := [int(word) for word in words if word.isdecimal()]:
             return numbers
         waiting = await approvals.waiting(context.thread.id) or ([] if "all" in words else await approvals.waiting())
         if len(waiting) != 1 and not (waiting and "all" in words):
