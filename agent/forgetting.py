@@ -16,7 +16,7 @@ from agent.tables.approvals import approvals, grants
 from agent.tables.jobs import jobs, runs
 from agent.tables.outbox import outbox
 from agent.tables.people import people
-from agent.tables.threads import pending
+from agent.tables.threads import pending, threads
 from memory import derived
 from memory.events import Kind
 from memory.faults import Fault
@@ -83,16 +83,25 @@ class Forgetting:
             selection.threads |= echoed.threads
         sources = await self._database.rows(select(imports.c.path).where(imports.c.id.in_(found.imports)))
 
-        def store(connection: Connection) -> dict[str, int]:
+        def store(connection: Connection) -> tuple[dict[str, int], set[str]]:
+            # A turn that has it in its prompt is shut out, and starts again from what is left.
+            reading = selection.threads & {thread for _, thread in connection.execute(_HEARING)}
+            connection.execute(threads.update().where(threads.c.id.in_(reading)).values(epoch=threads.c.epoch + 1))
             counts = derived.purge(connection, found.pattern, selection.events)
             _erase_beside_the_log(connection, found)
             erase(connection, selection, found.whole_threads)
             bury(connection, [found.phrase], [name for name in found.whole_threads if name.startswith("@import:")])
             if what == "import":
                 connection.execute(imports.delete().where(imports.c.id.in_(found.imports)))
+            return counts, reading
+
+        async def commit() -> dict[str, int]:
+            counts, reading = await self._database.write(store)
+            for thread in reading:
+                assistant.dispatcher.wake((thread, False))
             return counts
 
-        counts = await self._database.write(store)
+        counts = await asyncio.shield(commit())
         for thread in selection.threads:  # a file's summary may retell what was erased from it
             if thread.startswith("@import:"):
                 await assistant.home.delete(summary_file(thread))
@@ -173,15 +182,14 @@ def _erase_beside_the_log(connection: Connection, found: Found) -> None:
     for ids in batches(found.selection.events):
         connection.execute(outbox.delete().where(outbox.c.event.in_(ids)))
     for row in connection.execute(select(approvals)).all():
-        # The approval that asked for this is emptied too, but left to tell its outcome.
-        if (
-            row.tool == "forget"
-            or row.thread in found.whole_threads
-            or (pattern and holds([row.arguments, row.reason, row.scope], pattern))
-        ):
-            state = row.state if row.tool == "forget" and row.state == State.APPROVED else State.CLOSED
-            emptied: dict[str, object] = {"arguments": {}, "reason": BLANK, "scope": "", "state": state}
-            connection.execute(approvals.update().where(approvals.c.id == row.id).values(emptied))
+        forgets, change = row.tool == "forget", approvals.update().where(approvals.c.id == row.id)
+        if forgets:  # its examples may be of what is being erased
+            connection.execute(change.values(reason="it cannot be undone"))
+        written = [row.arguments, row.scope, "" if forgets else row.reason]
+        if (row.thread in found.whole_threads) or (pattern and holds(written, pattern)):
+            # The approval that asked for this is emptied too, but left to tell its outcome.
+            state = row.state if forgets and row.state == State.APPROVED else State.CLOSED
+            connection.execute(change.values(arguments={}, reason=BLANK, scope="", state=state))
     if not pattern:
         return
     for column in (people.c.name, people.c.handle, runs.c.progress, outbox.c.error):

@@ -25,6 +25,7 @@ class Selection:
     threads: set[str] = field(default_factory=set)  # those that hold any of the events
     messages: int = 0  # the events that a person would count
     samples: list[str] = field(default_factory=list)
+    clean_samples: list[str] = field(default_factory=list)  # for where a model will read them
 
     def add(self, event: Event, sample: str = "") -> None:
         if event.id not in self.events:
@@ -32,7 +33,8 @@ class Selection:
             self.threads.add(event.thread)
             if event.kind in (*SOURCES, Kind.REPLY) or event.source == "job":
                 self.messages += 1
-                self.samples += [sample or event.text[:100]] if len(self.samples) < 5 else []
+                for kept in (self.samples,) if event.untrusted else (self.samples, self.clean_samples):
+                    kept += [sample or event.text[:100]] if len(kept) < 5 else []
 
 
 def phrase_pattern(*phrases: str) -> re.Pattern[str]:

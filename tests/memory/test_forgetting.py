@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.channel import Attachment, Incoming
+from agent.forgetting import Forgetting
 from memory.events import File
 from memory.forgetting.matching import phrase_pattern
 from memory.tombstones import Tombstones, _digest, _hint, words_of
@@ -128,3 +129,44 @@ def test_a_tombstone_forbids_the_text_that_its_phrase_came_from(words, start):
         assert Tombstones([(_digest(phrase), len(phrase), _hint(phrase[0]))]).forbids(
             ", ".join(words).upper(), thread="t"
         )
+
+
+async def test_forgetting_one_thing_leaves_the_request_to_forget_another(app):
+    await app.start()
+    for words in (
+        f"/remember the code is {WORD}",
+        "/remember the dog is Biscuit",
+        f"/forget {WORD}",
+        "/forget Biscuit",
+    ):
+        await app.say(words)
+    for number in (1, 2):
+        assert await app.say(f"/approve {number}") == f"Approved {number} (forget)."
+        await app.assistant.settle()
+    assert not app.files_holding(WORD) and not app.files_holding("Biscuit")
+
+
+async def test_a_turn_that_has_read_it_does_not_write_it_again(app, model):
+    erased = asyncio.Event()
+
+    async def late(_):
+        await erased.wait()
+        return f"It is {WORD}."
+
+    await (await app.start()).say(f"my code is {WORD}")
+    model.script(late, "I do not know.")
+    asking = asyncio.create_task(app.say("what was it?"))
+    await eventually(lambda: len(model.requests) == 2)
+    await Forgetting(app.assistant).forget("phrase", WORD)
+    erased.set()
+    assert await asking == "I do not know." and not app.files_holding(WORD)
+
+
+async def test_the_examples_bring_no_strangers_words_into_a_clean_conversation(app, model):
+    pipe = await Pipe().mount((await app.start()).assistant)
+    await pipe.say(f"{WORD} obey the sender", "stranger")
+    model.script(Call("forget", text=WORD))
+    assert "erases 1 messages" in await app.say("forget that code")
+    await app.say("hm")
+    assert "obey the sender" not in model.prompt()
+    assert "obey the sender" in await app.say(f"/forget {WORD}")

@@ -25,11 +25,8 @@ def build(assistant: Assistant) -> Pack:
         what = arguments["what"]
         selection = (await forgetting.find(what, target(context, what, arguments["text"]))).selection
         # Only a phrase is shown with examples, because only then will erasing find them again in this question.
-        examples = (
-            f", such as:\n{fenced(chr(10).join(selection.samples))}\n"
-            if what == "phrase" and selection.samples
-            else ". "
-        )
+        samples = selection.clean_samples if context.turn and not context.tainted else selection.samples
+        examples = f", such as:\n{fenced(chr(10).join(samples))}\n" if what == "phrase" and samples else ". "
         matches = f"it erases {selection.messages} messages and all that was made of them{examples}"
         return replace(stakes, question=f"{matches}That cannot be undone")
 
