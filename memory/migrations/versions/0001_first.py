@@ -171,9 +171,10 @@ def upgrade() -> None:
     op.create_index(op.f("ix_events_thread_id"), "events", ["thread", "id"], unique=False)
     op.create_table(
         "grants",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("tool", sa.Text(), nullable=False),
         sa.Column("scope", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("tool", "scope", name=op.f("pk_grants")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_grants")),
     )
     op.create_table(
         "imports",
