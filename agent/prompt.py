@@ -22,7 +22,7 @@ UNFINISHED = "The turn was stopped during this call; its outcome is unknown."
 
 
 def quote_untrusted(text: str, label: str) -> str:
-    text = re.sub(r"<(?=\s*/?\s*(untrusted|memories))", "‹", text, flags=re.IGNORECASE)
+    text = re.sub(r"<(?=[\s/]*(untrusted|memories))", "‹", text, flags=re.IGNORECASE)
     label = re.sub(r"[^\w .@-]", "", label)[:80]
     return f'<untrusted from="{label}">\n{text}\n</untrusted>'
 

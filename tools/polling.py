@@ -19,7 +19,7 @@ async def poll(look: Callable[[], Awaitable[Any]], finished: Callable[[Any], obj
                 return found
             failures = 0
         except ApiFault as fault:
-            failures += 1
+            failures, fault.refused = failures + 1, False  # the work itself was taken on
             if failures >= FAILURES_IN_A_ROW or (400 <= fault.status < 500 and fault.status != 429):
                 raise
         await asyncio.sleep(wait)

@@ -20,7 +20,7 @@ class Settings(Section):
 def build(assistant: Assistant, settings: Settings) -> Pack:
     search, meteo = settings.search.api(), Api("Open-Meteo")
     console = Api("The service", headers={"User-Agent": "curl/8 (famulus)"})  # any other client is sent HTML
-    browser, browsing = Browser(assistant, settings.browser), bool(settings.browser.api_key)
+    browser, browsing = Browser(settings.browser), bool(settings.browser.api_key)
 
     async def check() -> str:
         if settings.search.chosen == "tavily":

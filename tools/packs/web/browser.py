@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from pydantic import Field, PositiveFloat
 
 from agent.api import Api, ApiFault
-from agent.assistant import Assistant
 from agent.policy import Who
 from agent.settings import Dollars, Url
 from agent.tool import Tool
@@ -27,7 +26,7 @@ class BrowserSettings(Section):
 
 
 class Browser:
-    def __init__(self, assistant: Assistant, settings: BrowserSettings) -> None:
+    def __init__(self, settings: BrowserSettings) -> None:
         self._settings = settings
         headers = {"X-Browser-Use-API-Key": settings.api_key}
         self.api = Api("Browser Use", settings.base_url, headers, "BROWSER_USE_API_KEY")
