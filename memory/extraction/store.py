@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from string import ascii_lowercase
 
 from sqlalchemy import Connection, select
 
@@ -138,4 +139,4 @@ class _Reading:
 
 
 def _proper(names: Sequence[str]) -> list[str]:
-    return [name for name in names if key_of(name) not in _PRONOUNS | _FIRST_PERSON]
+    return [name for name in names if key_of(name) not in {*_PRONOUNS, *_FIRST_PERSON, *ascii_lowercase}]

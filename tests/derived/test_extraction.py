@@ -112,6 +112,13 @@ async def test_leaving_a_place_or_recalling_an_old_one_moves_nobody(memory):
     assert "lives in Porto (" in await memory.use("look_up_entity", name="me")
 
 
+async def test_an_initial_is_no_alias(memory):
+    """A small model offers these, and any "a" in the text would pass for its source."""
+    await memory.start()
+    await memory.add("Acme is a mill.", {"entity": "Acme", "aliases": ["A"], "quote": "Acme is a mill"})
+    assert "also called" not in await memory.use("look_up_entity", name="Acme")
+
+
 async def test_two_priyas_are_two_entities_and_aliases_join_one(memory):
     await memory.start()
     person = {"kind": "person", "quote": "Priya"}
