@@ -57,3 +57,9 @@ async def test_hi_stays_small_with_every_key_set(app, model, site):
     assert {pack.name for pack in app.assistant.registry.packs.values() if pack.missing} <= {"code", "voice"}
     await app.say("hi")
     assert len(model.prompt()) < 6000
+
+
+async def test_every_command_that_the_features_page_names_is_there(app):
+    await app.start()
+    named = set(re.findall(r'[`"]/(\w+)', (ROOT / "docs/features.md").read_text()))
+    assert len(named) > 40 and not named - set(app.assistant.registry.commands)
