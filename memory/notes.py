@@ -10,6 +10,8 @@ from memory.log import Log, fetch, find
 from memory.tables.log import events
 from memory.tables.notes import notes, remembered
 
+_KEPT = select(events).where(events.c.id.in_(select(remembered.c.event)))  # as a join, SQLite scans the whole log
+
 
 @dataclass(frozen=True)
 class Note:
@@ -55,7 +57,7 @@ class Facts:
             if find(connection, event.key):
                 return
             if name := event.data.get("name"):
-                same = select(events).join(remembered).where(events.c.data["name"].as_string() == name)
+                same = _KEPT.where(events.c.data["name"].as_string() == name)
                 for older in fetch(connection, same.where(events.c.audience == event.audience)):
                     if older.untrusted or not event.untrusted:  # untrusted text never displaces a clean fact
                         connection.execute(remembered.delete().where(remembered.c.event == older.id))
@@ -64,5 +66,4 @@ class Facts:
         await self._database.write(store)
 
     async def list(self, audience: str) -> list[Event]:
-        query = select(events).join(remembered).where(events.c.audience == audience)
-        return await self._log.select(query.order_by(events.c.id))
+        return await self._log.select(_KEPT.where(events.c.audience == audience).order_by(events.c.id))
