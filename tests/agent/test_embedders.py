@@ -1,7 +1,9 @@
+import os
+
 import pytest
 from aiohttp import web
-from huggingface_hub import try_to_load_from_cache
 
+from memory.recall.model_files import on_disk
 from tests.kit.standin import StandIn, eventually
 
 FACT, QUESTION = "My physician prescribed amoxicillin.", "Which antibiotic did the doctor give me?"
@@ -35,7 +37,7 @@ async def test_a_providers_embeddings_are_charged(app, model, each_database):
         assert spent["embedding"] >= 0.03
 
 
-@pytest.mark.skipif(not try_to_load_from_cache(DEFAULT, "tokenizer.json"), reason=f"{DEFAULT} is not downloaded")
+@pytest.mark.skipif(not on_disk(DEFAULT, os.environ), reason=f"needs `python -m memory.recall.download {DEFAULT}`")
 async def test_the_default_model_finds_a_paraphrase(app, model):
     await finds_the_paraphrase(await app.start(EMBEDDING_MODEL=DEFAULT), model)
 
@@ -47,3 +49,15 @@ async def test_words_still_work_when_the_model_does_not(app, tmp_path):
     await app.assistant.recall.catch_up()
     assert await app.found("amoxicillin") == [FACT]
     assert "EMBEDDING_MODEL" in await app.say("/status")
+
+
+class Hub(StandIn):
+    async def handle(self, request):
+        return web.Response(status=404, headers={"X-Error-Code": "RepoNotFound"})
+
+
+async def test_a_download_that_fails_is_explained(app, tmp_path):
+    async with Hub() as hub:
+        await app.start(EMBEDDING_MODEL="nobody/nothing", HF_ENDPOINT=hub.url, HF_HOME=str(tmp_path / "hub"))
+        await app.assistant.recall.catch_up()
+        assert "nobody/nothing could not be fetched (404" in await app.say("/status")

@@ -1,12 +1,16 @@
+import asyncio
 import time
 from datetime import UTC, datetime
 from itertools import pairwise
 
+import psycopg
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent.supervisor import cancel
 from memory.events import OWNER, Event, Kind
+from memory.faults import Fault
 from memory.log import Log
 from memory.postgres import open_postgres
 from memory.recall import Recall, RecallSettings
@@ -18,6 +22,7 @@ from memory.sqlite import open_sqlite
 from memory.tables.graph import aliases, entities, mentions
 from memory.tables.log import events
 from memory.tables.search import passages
+from server.cluster.election import Election
 
 DAY = 86400
 THEMES = [("doctor", "physician"), ("car", "vehicle"), ("invoice", "bill")]
@@ -200,3 +205,46 @@ def test_passages_cover_the_text(text):
 def test_a_term_holds_nothing_that_an_index_would_split_or_obey(text):
     for term in terms(text) + Query.read(text, datetime.now(UTC)).terms:
         assert term.split() == [term] and all(mark.isalnum() or not mark.isascii() for mark in term)
+
+
+async def test_a_search_waits_for_a_model_that_loads_but_not_for_one_that_downloads(memory):
+    downloaded = asyncio.Event()
+
+    async def open_slowly(model, on_download):
+        if model == "far":
+            on_download()
+            await downloaded.wait()
+        return await memory.open(model, on_download)
+
+    await memory.add("My physician is kind", "Thanks!")
+    await memory.use("toy")
+    assert memory.embedded == ["My physician is kind"]
+    for model, expected in (("toy", ["My physician is kind"]), ("far", [])):
+        memory.recall = Recall(memory.database, memory.settings(model), UTC, open_slowly)
+        running = asyncio.create_task(memory.recall.run())
+        await asyncio.sleep(0)
+        assert await memory.found("doctor") == expected and memory.recall.indexer.settled.is_set()
+        await cancel(running)
+
+
+async def test_several_machines_embed_each_passage_once(postgres):
+    url = postgres.new_database()
+    machines = [(Memory(await open_postgres(url)), Election(url)) for _ in range(2)]
+    (one, _), (other, _) = machines
+    for machine, election in machines:
+        machine.recall.indexer.lead = election.lead
+    await one.add("My physician is kind", *(f"Filler line {n}" for n in range(150)))
+    await asyncio.gather(one.use("toy"), other.use("toy"))
+    assert len(one.embedded) + len(other.embedded) == 151
+    for machine, election in machines:
+        assert (await machine.found("doctor"))[0] == "My physician is kind"
+        await election.close()
+        await machine.database.close()
+
+
+async def test_a_database_without_pgvector_is_refused_in_one_sentence(postgres):
+    url = postgres.new_database()
+    with psycopg.connect(url) as connection:
+        connection.execute("CREATE ROLE plain LOGIN; GRANT ALL ON SCHEMA public TO plain")
+    with pytest.raises(Fault, match="CREATE EXTENSION vector"):
+        await open_postgres(url.replace("famulus@", "plain@"))
