@@ -150,7 +150,7 @@ class Courier:
             notice = f"My {row.channel} message to {row.address} {outcome}: {reason}."
             if thread and thread.private and not event.untrusted:
                 notice += f" It said:\n\n{event.text[:1000]}"
-            elsewhere = await assistant.outbox.owner_thread(avoiding=row.channel)
+            elsewhere = await assistant.outbox.notice_thread(row.channel, event)
             key = f"undelivered:{event.id}"
             await assistant.outbox.post(elsewhere, notice, key=key, kind=Kind.RECEIPT, about_delivery=True)
         # After a refusal the rest would make no sense; after a doubt the rest is still wanted.

@@ -14,7 +14,7 @@ from agent.bus import Update
 from agent.quiet import QuietHours
 from agent.tables.outbox import outbox
 from agent.threads import Thread
-from memory.events import Event, File, Kind
+from memory.events import OWNER, Event, File, Kind
 from memory.log import find
 
 if TYPE_CHECKING:
@@ -116,6 +116,13 @@ class Outbox:
             if channel and fits and (thread := await channel.conversation("owner")):
                 return thread
         return Thread("main")
+
+    async def notice_thread(self, channel: str, undelivered: Event | None) -> Thread:
+        """Where to say that a message failed: another channel, or else the same if it was for somebody else."""
+        elsewhere = await self.owner_thread(avoiding=channel)
+        if elsewhere.channel == threads.LOCAL and undelivered and undelivered.audience != OWNER:
+            return await self.owner_on(channel) or elsewhere
+        return elsewhere
 
     async def owner_on(self, name: str) -> Thread | None:
         """The owner's conversation on one channel. "email" means either kind of mailbox."""

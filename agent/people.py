@@ -48,6 +48,11 @@ class Person:
     wrong_tries: int = 0
     last_try: float = 0
 
+    @property
+    def chat(self) -> str:
+        """The id of their thread, which is also their memory's audience unless they are the owner."""
+        return f"@{self.channel}:{self.standing}:{self.address}"
+
 
 @dataclass(frozen=True, slots=True)
 class Invitation:

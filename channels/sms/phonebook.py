@@ -17,7 +17,7 @@ WHO = {Standing.OWNER: Who.CALLER, Standing.MEMBER: Who.MEMBER, Standing.GROUP: 
 
 
 def thread_of(person: Person) -> Thread:
-    chat, who = f"@{NAME}:{person.standing}:{person.address}", WHO.get(Standing(person.standing), Who.STRANGER)
+    chat, who = person.chat, WHO.get(Standing(person.standing), Who.STRANGER)
     return Thread(chat, NAME, person.address, who, OWNER if who is Who.CALLER else chat)
 
 

@@ -11,7 +11,7 @@ from agent.channel import Outgoing, Piece
 from channels.sms.phonebook import GROUP, NAME
 from channels.sms.sendblue import FAILED, Sendblue, reason
 from memory.discovery import load
-from memory.events import Kind
+from memory.events import OWNER, Kind
 from memory.faults import StorageFault
 
 logger = logging.getLogger(__name__)
@@ -73,6 +73,6 @@ class Sender:
                 continue
             if answer.get("status") in FAILED:
                 notice = f"My sms message to {address} was not delivered: {reason(answer).rstrip('.')}."
-                elsewhere = await outbox.owner_thread(avoiding=NAME)
+                elsewhere = await outbox.notice_thread(NAME, await self._assistant.log.get(event, OWNER))
                 await outbox.post(elsewhere, notice, key=f"undelivered:{event}", kind=Kind.RECEIPT, about_delivery=True)
             await state.set(WATCHED + handle, None)

@@ -23,7 +23,7 @@ def parts_of(address: str) -> tuple[int, int | None]:
 
 def thread_of(person: Person, topic: int | None = None) -> Thread:
     """A chat's topics are threads of their own, with one memory."""
-    chat, suffix = f"@{NAME}:{person.standing}:{person.address}", f"/{topic}" if topic else ""
+    chat, suffix = person.chat, f"/{topic}" if topic else ""
     who = Who.MEMBER if person.standing == Standing.GROUP else Who(person.standing)
     return Thread(chat + suffix, NAME, person.address + suffix, who, OWNER if who is Who.OWNER else chat)
 

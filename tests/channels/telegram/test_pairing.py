@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from agent.jobs import Jobs
 from agent.people import code_in
 from agent.tables.people import codes
 from tests.kit.standin import eventually
@@ -98,6 +99,15 @@ async def test_a_member_has_their_own_memory_until_revoked(app, model, telegram)
         assert "no longer has access" in await app.say(f"/pair revoke {name}")
     assert "pairing code" in await answer(telegram, "hello", OTHER)
     assert "wrong, used or expired" in await answer(telegram, unused, OTHER) and len(model.requests) == 2
+
+
+async def test_a_revoked_members_reminders_end(app, telegram):
+    await telegram.serve(app)
+    await answer(telegram, re.search(r"\w{32}", await app.say("/pair member Guest"))[0], OTHER)
+    await answer(telegram, "/remind daily at 9am stretch", OTHER)
+    await app.say("/remind daily at 9am read")
+    await app.say("/pair revoke Guest")
+    assert [job.job.words for job in await Jobs(app.assistant).all()] == ["read"]
 
 
 async def test_a_stranger_gets_one_hint_and_leaves_no_words(app, model, telegram):

@@ -5,6 +5,7 @@ import sys
 from agent.assistant import Assistant
 from agent.bus import Update
 from agent.command import command
+from agent.jobs import Jobs
 from agent.pack import Pack
 from agent.people import People, Standing, announcement
 from agent.policy import Who
@@ -15,7 +16,7 @@ USAGE = "[member NAME | revoke NAME | owner]"
 
 
 def build(assistant: Assistant) -> Pack:
-    people = People(assistant.database)
+    people, jobs = People(assistant.database), Jobs(assistant)
 
     @tool(risk=Risk.READ, outward=False)
     async def list_contacts() -> Result:
@@ -47,6 +48,8 @@ def build(assistant: Assistant) -> Pack:
             raise Fault("No member, group or unused code goes by that name; /contacts and /groups list them.")
         for person in admitted:
             await people.update(person, standing=Standing.STRANGER)
+            for theirs in await jobs.all(audience=person.chat):  # they could no longer stop a reminder themselves
+                await jobs.cancel(theirs.id)
         for invitation in unused:
             await people.withdraw(invitation)
         return f"{name.strip()} no longer has access."
