@@ -102,7 +102,7 @@ class Contract:
         assert copies(line, "could not read") == 1
 
     async def test_what_is_private_does_not_go_to_a_former_address(self, app, line):
-        await start(app, line)
+        await app.start(**line.variables)
         former = await app.assistant.outbox.owner_on(line.name)
         (variable,) = {"TELEGRAM_OWNER_ID", "OWNER_EMAIL", "OWNER_PHONE"} & line.variables.keys()
         await app.restart(**{variable: line.other})
@@ -119,7 +119,7 @@ class Contract:
         text = "\n".join(line.received())
         assert re.findall(r"w\d{4}", text) == words and text.count("🦉 é < &") >= len(words) - len(line.received())
 
-    async def test_the_owner_has_one_memory_everywhere(self, app, model, line):
+    async def test_the_owner_has_one_memory_everywhere_and_a_stranger_none_of_it(self, app, model, line):
         await start(app, line)
         await app.say(SECRET)
         model.default = "from memory"
@@ -128,9 +128,6 @@ class Contract:
         assert "4-8-1-5" in model.prompt()
         assert any("What opens" in text for text in await app.found("opens bicycle lock"))
 
-    async def test_a_stranger_gets_no_private_memory(self, app, model, line):
-        await start(app, line)
-        await app.say(SECRET)
         await line.write("What opens the bicycle lock, pray?", line.other)
         if line.answers_strangers:
             await eventually(lambda: line.received(line.other))
@@ -138,8 +135,12 @@ class Contract:
         theirs = [prompt for prompt in map(model.prompt, range(len(model.requests))) if "pray?" in prompt]
         assert len(theirs) == line.answers_strangers and not any("4-8-1-5" in prompt for prompt in theirs)
 
-    async def test_send_message_reaches_the_owner_at_once_and_others_after_approval(self, app, model, line):
+    async def test_send_message_refuses_a_bad_address_reaches_the_owner_and_asks_for_others(self, app, model, line):
         await start(app, line)
+        model.script(Call("send_message", channel=line.name, to="no address at all", text="hello"), "Sorry.")
+        assert await app.say("Send it") == "Sorry."
+        assert not await app.get("/approvals") and "Queued" not in model.results()[0]
+
         model.script(Call("send_message", channel=line.name, to="owner", text="for the owner"), "Done.")
         await app.say("Send me a line")
         await arrival(line, "for the owner")
@@ -150,12 +151,6 @@ class Contract:
         await arrival(line, "for the other", line.other)
         await app.assistant.settle()
         assert (copies(line, "for the owner"), copies(line, "for the other", line.other)) == (1, 1)
-
-    async def test_send_message_refuses_a_bad_address_before_it_asks(self, app, model, line):
-        await start(app, line)
-        model.script(Call("send_message", channel=line.name, to="no address at all", text="hello"), "Sorry.")
-        assert await app.say("Send it") == "Sorry."
-        assert not await app.get("/approvals") and "Queued" not in model.results()[0]
 
     async def test_a_failure_shows_in_status_and_the_channel_comes_back(self, app, model, line):
         await start(app, line)

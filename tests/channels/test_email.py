@@ -27,9 +27,14 @@ async def line(request, app):
         await app.stop()
 
 
-@both
-class TestContract(Contract):
+class TestHosted(Contract):
     pass
+
+
+@pytest.mark.parametrize("line", ["imap"], indirect=True)
+class TestImap(Contract):
+    # These never reach the mailbox.
+    test_it_can_be_switched_off = test_what_is_private_does_not_go_to_a_former_address = None
 
 
 @both

@@ -49,19 +49,18 @@ async def test_a_webhook_needs_its_signature_and_is_answered_once(app, model, li
     assert len(model.requests) == 2 and "whom you do not know" not in model.prompt()
 
 
-@pytest.mark.parametrize(
-    ("fields", "why"),
-    [
-        ({"dmarc": None}, "no DMARC result"),
-        ({"authentication_results": {"dmarc": "pass", "dmarc_domain": "forger.example"}}, "not for home.example"),
-        ({"labels": ["received", "unread", "unauthenticated"]}, "unauthenticated"),
-    ],
-)
-async def test_only_an_aligned_dmarc_pass_proves_the_owner(model, line, fields, why):
+async def test_only_an_aligned_dmarc_pass_proves_the_owner(model, line):
+    doubtful = {
+        "no DMARC result": {"dmarc": None},
+        "not for home.example": {"authentication_results": {"dmarc": "pass", "dmarc_domain": "forger.example"}},
+        "unauthenticated": {"labels": ["received", "unread", "unauthenticated"]},
+    }
     await line.start()
-    line.service.deliver(OWNER, "It is me", **fields)
-    await eventually(lambda: len(line.received()) == 2)
-    assert why in " ".join(line.received()) and "whom you do not know" in model.prompt()
+    for fields in doubtful.values():
+        line.service.deliver(OWNER, "It is me", **fields)
+    await eventually(lambda: len(line.received()) == 6)
+    assert all(why in " ".join(line.received()) for why in doubtful)
+    assert all("whom you do not know" in model.prompt(number) for number in range(3))
 
 
 async def test_a_send_whose_answer_was_lost_goes_out_once_and_a_refusal_is_reported(app, line):

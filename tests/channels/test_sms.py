@@ -58,16 +58,17 @@ async def test_the_webhook_needs_its_secret_and_shares_its_texts_with_polling(ap
     assert line.received() == ["ok"] and len(model.requests) == 1 and "I am the owner" not in model.prompt()
 
 
-async def test_set_up_skips_history_and_a_backlog_is_read_to_its_end(app, model, line):
+async def test_set_up_skips_history_and_a_backlog_is_read_to_its_end(app, model, line, monkeypatch):
+    monkeypatch.setattr("channels.sms.sendblue.PAGE", 4)
     await line.write("from before the set-up", date_sent="2020-01-01T00:00:00Z")
     await start(app, line)
     await app.stop()
-    for number in range(105):
+    for number in range(9):
         await line.write(f"parcel {number}", line.other)
     await line.write("the last one")
     await app.start()
     await arrival(line, "ok")
-    assert "parcel 104" in await app.found("parcel 104") and not await app.found("set-up")
+    assert "parcel 8" in await app.found("parcel 8") and not await app.found("set-up")
     assert len(model.requests) == 1 and not line.received(line.other)
 
 
@@ -256,3 +257,13 @@ async def test_a_status_that_cannot_be_had_does_not_stop_the_listener(app, model
     for answer in ("first", "second"):
         await exchange(app, model, line, answer)
     assert "no such number" in (await app.replies(at_least=1))[0]
+
+
+async def test_with_no_other_channel_the_owner_hears_here_that_someone_else_was_not_reached(app, line):
+    line.answers, line.statuses = [error(400, error_key="OPTED_OUT")], {"out-2": {"status": "ERROR"}}
+    await start(app, line)
+    theirs = await app.assistant.registry.channels["sms"].conversation(line.other)
+    for count, text in enumerate(("refused at once", "refused by the carrier"), 1):
+        await app.assistant.outbox.post(theirs, text)
+        await eventually(lambda count=count: len(line.received()) == count)
+    assert all(f"{line.other} was not delivered" in text for text in line.received())

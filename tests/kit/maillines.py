@@ -40,7 +40,7 @@ class MailLine:
         await self.listening()
 
     async def listening(self):
-        await eventually(lambda: self.app.assistant.state.under("email:place:"))
+        await eventually(lambda: self.app.assistant.state.under("email:place:"), 90)  # the SDK may have to load
 
     def to(self, address=None):
         return [letter for letter in self.letters() if (address or OWNER) in letter.to]

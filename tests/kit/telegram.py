@@ -48,6 +48,7 @@ class Telegram(StandIn):
         self.calls = defaultdict(list)  # the fields of each call, by method
         self.faults = defaultdict(list)  # by method, for the next calls: None, a Refusal, or something to await
         self.webhook, self.token, self.not_before = "", TOKEN, {}
+        self.page = 100  # updates in one poll
         self._numbers, self._news = count(100), asyncio.Event()
 
     @property
@@ -190,7 +191,7 @@ class Telegram(StandIn):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._news.wait(), min(int(fields.get("timeout", 0)), 50))
         wanted = json.loads(fields["allowed_updates"])
-        return [update for update in self.updates if update.keys() & wanted][:100]
+        return [update for update in self.updates if update.keys() & wanted][: self.page]
 
     def _deliver(self, fields, **content):
         for row in fields.get("reply_markup", {}).get("inline_keyboard", ()):

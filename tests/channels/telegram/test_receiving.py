@@ -54,12 +54,13 @@ async def test_an_update_with_a_lower_id_or_a_new_shape_holds_nothing_up(app, te
 
 
 async def test_a_backlog_longer_than_one_poll_is_heard_once_and_in_order(app, telegram):
-    for number in range(120):
+    telegram.page = 10
+    for number in range(25):
         await telegram.write(f"note {number}")
     await telegram.serve(app)
     await telegram.quiet()
     history = (await app.get(f"/threads/@telegram:owner:{OWNER}"))["messages"]
-    assert [line["content"] for line in history if line["role"] == "user"] == [f"note {n}" for n in range(120)]
+    assert [line["content"] for line in history if line["role"] == "user"] == [f"note {n}" for n in range(25)]
 
 
 @pytest.mark.parametrize(("code", "cause"), [(409, "Another program"), (401, "TELEGRAM_BOT_TOKEN")])
