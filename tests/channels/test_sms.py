@@ -76,7 +76,7 @@ async def test_an_erased_text_is_not_fetched_again(app, model, line):
     await start(app, line)
     await exchange(app, model, line, "marzipan")
     await line.listening()
-    await app.assistant.threads.erase(f"@sms:owner:{OWNER}")
+    (await app.http.delete(f"/threads/@sms:owner:{OWNER}")).raise_for_status()
     await app.restart()
     await drained(app, line)
     assert not await app.found("marzipan") and len(model.requests) == 1
