@@ -113,6 +113,8 @@ class Executor:
         except Replaced:
             raise
         except Exception as error:
+            if isinstance(error, ApiFault) and error.sent and not error.status and stakes.risk is not Risk.READ:
+                return _unknown(tool.name, str(error))
             if not isinstance(error, Fault):
                 logger.exception("The tool %s failed", tool.name)
             value = Result(

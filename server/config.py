@@ -53,8 +53,6 @@ class Config:
         self.mentioned: set[str] = set()  # every variable that a config.yaml names
         self.settings: dict[Key, Setting] = {}
         shipped = parse_yaml(read_text(SHIPPED), str(SHIPPED))
-        for extra in sorted(SHIPPED.parent.glob("config.d/*.yaml")):
-            _merge(shipped, parse_yaml(read_text(extra), str(extra)))
         own = self._own_settings(shipped, complain)
         self._templates = dict(_leaves(shipped))
         for key, template in self._templates.items():
@@ -171,14 +169,6 @@ def _leaves(tree: Mapping[str, Any], path: Key = ()) -> Iterator[tuple[Key, Any]
             yield from _leaves(value, (*path, name))
         else:
             yield (*path, name), value
-
-
-def _merge(tree: dict[str, Any], extra: Mapping[str, Any]) -> None:
-    for name, value in extra.items():
-        if isinstance(value, dict) and isinstance(tree.get(name), dict):
-            _merge(tree[name], value)
-        else:
-            tree[name] = value
 
 
 def _misplaced(key: Key, shipped: dict[str, Any]) -> tuple[int, str] | None:

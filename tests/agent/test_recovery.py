@@ -5,6 +5,7 @@ import sqlite3
 import psutil
 import pytest
 
+from agent.api import ApiFault
 from agent.channel import Attachment, Incoming
 from agent.journal import Journal, Replaced
 from agent.threads import Thread
@@ -60,6 +61,16 @@ async def test_after_a_crash_reads_run_again_and_side_effects_do_not(app, model)
     assert runs == ["look", "look", "pay 1", "pay 2"]
     assert reply.startswith("Done.\n\nOutcome unknown: pay may or may not")
     assert [result[:15] for result in model.results()] == ["seen", "Outcome unknown", "paid"]
+
+
+async def test_a_write_that_its_service_never_answers_is_reported_as_unknown(app, model):
+    @tool(risk=Risk.WRITE_LOW)
+    def order() -> None:
+        raise ApiFault("The shop did not answer.")
+
+    (await app.start()).assistant.register(order)
+    model.script(Call("order"))
+    assert "Outcome unknown: order may or may not" in await app.say("go")
 
 
 async def test_a_message_that_crashes_every_start_is_given_up(process, model):
