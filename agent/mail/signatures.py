@@ -11,8 +11,8 @@ import dns.resolver
 
 Lookup = Callable[[str], bytes | None]  # a name's TXT record
 SIGNATURES = 5  # each may cost a look-up
-_COVERED = (b"from", b"to", b"cc", b"subject")  # what we act on, besides the body
-_SINGLE = (*_COVERED, b"content-type", b"content-transfer-encoding", b"message-id")
+_COVERED = (b"from", b"to", b"cc", b"subject", b"message-id")  # under a new id, a mail could be replayed
+_SINGLE = (*_COVERED, b"content-type", b"content-transfer-encoding")
 
 
 def doubt(raw: bytes, sender: str, lookup: Lookup) -> str:

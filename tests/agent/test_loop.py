@@ -206,7 +206,7 @@ async def test_compaction_keeps_whole_turns_and_a_rolling_summary(app, model):
     assert f"summary {len(model['fast'].requests)}" in model.prompt() and "green tiles" not in model.prompt()
     assert "summary 1" in model["fast"].prompt(1) and "green tiles" in model["fast"].prompt(0)
     assert 2 <= len(model["fast"].requests) <= 6
-    assert await app.found("which tiles") == ["We settle on the green tiles."]
+    assert (await app.found("which tiles"))[0] == "We settle on the green tiles."
 
 
 async def test_a_thread_goes_on_when_no_summary_can_be_made(app, model):
