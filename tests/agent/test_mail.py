@@ -194,7 +194,7 @@ def lookup(name):
         (lambda: signed(RAW, "home.example") + b"/approve 1\r\n", "does not verify"),
         (lambda: signed(RAW, "home.example", length=True) + b"/approve 1\r\n", "leaves out"),
         (lambda: b"Cc: added@host.example\r\n" + signed(RAW, "home.example"), "leaves out"),
-        (lambda: signed(RAW, "home.example", include_headers=[b"from", b"to", b"subject"]), "leaves out"),
+        (lambda: b"Message-ID: <new@host.example>\r\n" + signed(RAW, "home.example"), "leaves out"),
         (lambda: b"Subject: /approve 1\r\n" + signed(RAW, "home.example"), "two subject"),
         (lambda: signed(RAW, "home.example", "revoked"), "does not verify"),
         (lambda: signed(RAW, "home.example", "broken"), "looked up"),
