@@ -25,7 +25,8 @@ CHOICES = [
     ("Look up what I said about the sample word.", "recall"),
     ("Thanks, that helps.", "none"),
 ]
-# Without this example it refuses to repeat "personal data".
+# Without these examples it refuses to hear or to repeat "personal data".
+TELLING = [("user", "My sample code is 12."), ("assistant", "Noted: your sample code is 12.")]
 NOTES = [
     ("user", "My notes:\nMy sample code is 12.\n\nWhat is my sample code?"),
     ("assistant", "Your notes say that your sample code is 12."),
@@ -79,6 +80,8 @@ def _conversation(messages: Sequence[Mapping[str, Any]]) -> Turns:
             if memories:
                 text = f"My notes:\n{MEMORY_LABEL.sub('', memories)}\n\n{text}"
                 turns += [] if NOTES[0] in turns else NOTES
+            elif message is messages[-1] and re.match(r"(my|our)\b[^?]*$", text, re.IGNORECASE):
+                turns += TELLING
         if text:
             turns.append((role, text))
     return turns
