@@ -156,12 +156,12 @@ class Contract:
         await start(app, line)
         line.refuse(True)
 
-        async def failure():
+        async def shown():  # each retry may word the failure anew, so the two are compared until they meet
             state = (await app.get("/health"))["channels"][line.name]
-            return state != "ok" and state
+            return state != "ok" and f"{line.name}: {state}" in await app.say("/status")
 
-        cause = await eventually(failure)
-        assert f"{line.name}: {cause}" in await app.say("/status") and await app.say("hello") == "ok"
+        await eventually(shown)
+        assert await app.say("hello") == "ok"
         line.refuse(False)
         await exchange(app, model, line, "back again")
 
