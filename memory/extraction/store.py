@@ -10,7 +10,7 @@ from sqlalchemy import Connection, select
 from memory import blocks
 from memory.events import OWNER, Event
 from memory.extraction.claims import Claim
-from memory.graph.names import KINDS, ME, TOPIC, Scope, key_of, relation_of, split_label
+from memory.graph.names import KINDS, ME, TOPIC, Scope, key_of, period_of, relation_of, split_label
 from memory.graph.writer import Name, Writer
 from memory.learnings import Learning, learn
 from memory.summaries import entity_branch, period_branch, touch
@@ -116,7 +116,7 @@ class _Reading:
         one = self.writer.mention(subject, claim.quote)
         known = other and (kind or other is self._speaker or self.writer.called(other.name))
         target = self.writer.mention(other, claim.quote) if other and known else None
-        since = claim.text("since") if re.fullmatch(r"\d{4}(-\d\d){0,2}", claim.text("since")) else ""
+        since = claim.text("since") if period_of(claim.text("since")) else ""
         traits = {"sole": claim.flag("sole"), "ended": claim.flag("ended"), "since": since}
         self.writer.state(one, relation, other.name if other and target else value, target, claim.quote, **traits)
         return True

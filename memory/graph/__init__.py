@@ -1,16 +1,18 @@
 """Questions to the graph. Each takes the reader's scope, which filters rows in the query."""
 
 import asyncio
+import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, and_, func, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, func, or_, select
 
 from memory.database import Database
 from memory.discovery import load
+from memory.graph import timeline
 from memory.graph.names import Scope, key_of, label_of, split_label
 from memory.tables.graph import aliases, entities, facts, mentions
 
@@ -73,25 +75,17 @@ def find_entities(connection: Connection, label: str, *where: ColumnElement[bool
 
 
 def read_facts(connection: Connection, *where: ColumnElement[bool], limit: int) -> list[Fact]:
-    """Current ones first, then the newest."""
-    later, target = facts.alias(), entities.alias()
-    newer = select(later.c.id).where(
-        later.c.subject == facts.c.subject,
-        later.c.relation == facts.c.relation,
-        or_(later.c.time > facts.c.time, and_(later.c.time == facts.c.time, later.c.event > facts.c.event)),
-    )
-    superseded = newer.where(or_(later.c.sole, facts.c.sole), ~later.c.ended)
-    same = func.coalesce(later.c.object == facts.c.object, later.c.value == facts.c.value)
-    reversed_since = newer.where(same, later.c.ended != facts.c.ended)  # of a fact and its end, the later is shown
-    past = or_(facts.c.ended, superseded.exists()).label("past")
+    """Current ones first, then the newest. Of several rows about one fact, such as its end, the latest is shown."""
+    target, past = entities.alias(), timeline.is_past(time.time()).label("past")
     names = (entities.c.name, entities.c.detail, target.c.name.label("target"), target.c.detail.label("which"))
     joined = facts.join(entities, entities.c.id == facts.c.subject).outerjoin(target, target.c.id == facts.c.object)
-    query = select(facts, past, *names).select_from(joined).where(*where, ~reversed_since.exists())
+    query = select(facts, past, timeline.began().label("began"), *names).select_from(joined)
+    query = query.where(*where, timeline.is_latest()).order_by(past, facts.c.held.desc(), facts.c.id)
     found = []
-    for r in connection.execute(query.order_by(past, facts.c.time.desc(), facts.c.id).limit(limit)):
+    for r in connection.execute(query.limit(limit)):
         text = f"{label_of(r.name, r.detail)} {r.relation} {label_of(r.target, r.which) if r.object else r.value}"
         found.append(
-            Fact(r.subject, r.object, text, r.relation, not r.past, r.since, r.time, r.quote, r.event, r.untrusted)
+            Fact(r.subject, r.object, text, r.relation, not r.past, r.began, r.time, r.quote, r.event, r.untrusted)
         )
     return found
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from calendar import monthrange, timegm
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Table, and_, true
@@ -80,6 +81,15 @@ def split_label(label: str) -> tuple[str, str]:
 
 def relation_of(text: str) -> str:
     return _SAME_RELATION.get(key := key_of(text), key)
+
+
+def period_of(date: str) -> tuple[int, int] | None:
+    """The first and the last second of "2024", "2024-03" or "2024-03-01", in UTC. None for anything else."""
+    if not (found := re.fullmatch(r"([12]\d{3})(?:-(0[1-9]|1[0-2])(?:-(0[1-9]|[12]\d|3[01]))?)?", date)):
+        return None
+    year, month, day = (int(part or 0) for part in found.groups())
+    last = (year, month or 12, day or monthrange(year, month or 12)[1])
+    return timegm((year, month or 1, day or 1, 0, 0, 0)), timegm((*last, 23, 59, 59))
 
 
 def source_row(event: Event, quote: str) -> dict[str, object]:

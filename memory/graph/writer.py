@@ -7,9 +7,10 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, select
 
 from memory.events import Event
-from memory.graph.names import ME, SOLE_RELATIONS, TOPIC, key_of, source_row
+from memory.graph.names import ME, SOLE_RELATIONS, TOPIC, key_of, period_of, source_row
 from memory.tables.graph import aliases, entities, facts, mentions
 
+DAY = 86400
 _VAGUE = ("note", "other")
 _CALLED = (
     select(entities)
@@ -75,11 +76,14 @@ class Writer:
         """A fact keeps the newest event that said it, so the order in which events are read makes no difference."""
         row = {"sole": False, "ended": False, "since": "", **traits, **source_row(self._event, quote)}
         row["sole"] = row["sole"] or relation in SOLE_RELATIONS
+        # The date beside an ending is as often that of the beginning.
+        row["held"] = _held("" if row["ended"] else row["since"], self._event.time)
         for same in self._connection.execute(_STATED, {"id": subject, "relation": relation}).all():
             alike = key_of(same.value) == key_of(value)
             value = same.value if alike else value  # one spelling, so that a query can pair a fact with its end
-            # A fact and its end are two rows, or what it had superseded would hold again.
-            if same.ended == row["ended"] and (same.object == target if same.object and target else alike):
+            # An end has a row of its own, and so has a date: each is forgotten with its own source.
+            repeated = (same.ended, same.since) == (row["ended"], row["since"])
+            if repeated and (same.object == target if same.object and target else alike):
                 if (same.time, same.event) < (self._event.time, self._event.id):
                     row |= {"value": value, "object": target}
                     self._connection.execute(facts.update().where(facts.c.id == same.id).values(row))
@@ -101,6 +105,14 @@ class Writer:
         if len(found) > 1:
             found = [row for row in found if not row.detail and key_of(row.name) == key_of(name.name)][:1]
         return found[0] if found else None
+
+
+def _held(since: str, said: float) -> float:
+    """The latest moment that a date such as "2024" allows: a move of that year follows what was said in its spring."""
+    if not (period := period_of(since)):
+        return said
+    start, end = period
+    return start if start > said + DAY else min(end, said)
 
 
 def _nested(one: set[str], other: set[str]) -> bool:

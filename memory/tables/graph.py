@@ -53,7 +53,7 @@ aliases = Table(
     Column("detail", Text, nullable=False),
 )
 
-# A fact with an `object` is a relationship. Which facts are superseded is worked out from `time` when they are read.
+# A fact with an `object` is a relationship. Which facts are superseded is worked out from `held` when they are read.
 facts = Table(
     "facts",
     metadata,
@@ -65,6 +65,7 @@ facts = Table(
     Column("sole", Boolean, nullable=False),  # the subject has one at a time, as with "lives in"
     Column("ended", Boolean, nullable=False),
     Column("since", Text, nullable=False),  # the date that the source gave, if any
+    Column("held", Double, nullable=False),  # when it became true; with no such date, when it was said
     *source_columns(),
     Index(None, "subject", "relation"),
 )

@@ -1,5 +1,6 @@
 import json
 import re
+from datetime import UTC, datetime
 
 import pytest
 from hypothesis import given, settings
@@ -97,6 +98,30 @@ async def test_facts_supersede_by_when_they_were_said(memory):
     assert "in Porto (" in known and "Leeds, no longer so" in known and "York, no longer so" in known
     await forget(memory, ids=[moved.id])
     assert "in Leeds (" in await memory.use("look_up_entity", name="Robin")
+
+
+async def test_a_dated_fact_counts_from_its_date_and_keeps_it_when_said_again(memory):
+    await memory.start()
+
+    async def lives(town, said, since=""):
+        claim = memory.fact("me", "lives in", town, f"home is {town}", since=since)
+        return await memory.add(f"My home is {town}.", claim, time=datetime(*said, tzinfo=UTC).timestamp())
+
+    async def current():
+        (me,) = await (graph := Graph(memory.database)).find("me", CLEAN)
+        return [(fact.text.split()[-1], fact.since) for fact in await graph.facts(me.id, CLEAN) if fact.current]
+
+    await lives("Leeds", (2020, 3, 1))
+    moved = await lives("Porto", (2020, 9, 1), "2020")
+    await lives("York", (2021, 1, 1), "2009-05")
+    assert await current() == [("Porto", "2020")]
+    await lives("Porto", (2022, 1, 1), "2020-13")
+    assert await current() == [("Porto", "2020")]
+    await forget(memory, ids=[moved.id])
+    assert await current() == [("Porto", "")]
+    await lives("York", (2023, 1, 1))
+    await lives("Oslo", (2023, 2, 1), "2999")
+    assert await current() == [("Oslo", "2999"), ("York", "")]
 
 
 async def test_leaving_a_place_or_recalling_an_old_one_moves_nobody(memory):
