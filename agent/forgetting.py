@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, exists, func, select
 
 from agent.approvals import State
 from agent.bus import Update
@@ -17,7 +17,8 @@ from agent.tables.jobs import jobs, runs
 from agent.tables.outbox import outbox
 from agent.tables.people import people
 from agent.tables.threads import pending, threads
-from memory import derived
+from agent.window import result_key
+from memory import bookmarks, derived
 from memory.events import Kind
 from memory.faults import Fault
 from memory.forgetting.erasing import BLANK, batches, echoes, erase
@@ -33,13 +34,22 @@ if TYPE_CHECKING:
 What = Literal["phrase", "person", "thread", "import"]
 BACKUPS = "backups"  # in `assistant.state`: the paths of the archives that have been written
 OWN_FILES = ("context/**/*", "skills*/**/*", "agents/*", "workspace/**/*")  # the owner's: named, never changed
-COPIES = ("dumps/*", "import-summaries/*", "import-uploads/*", "famulus.log*")  # ours
+DUMPS, LOGS = "dumps/*", "famulus.log*"
+COPIES = (DUMPS, "import-summaries/*", "import-uploads/*")  # ours
 _HEARING = select(pending.c.event, pending.c.thread).join(events).where(events.c.kind != Kind.COMMAND)
+_results = events.alias()
+_ACTING = select(events.c.thread).where(  # a turn's side effect has begun, and has no result yet
+    events.c.thread.in_(select(pending.c.thread)),
+    events.c.turn.in_(select(pending.c.event)),
+    events.c.kind == Kind.INTENT,
+    ~exists().where(_results.c.key == func.replace(events.c.key, "intent:", result_key(""))),
+)
 
 
 @dataclass
 class Found:
     selection: Selection
+    settled: int  # every turn up to this event had ended when the search began
     pattern: re.Pattern[str] | None = None
     phrase: str = ""
     whole_threads: set[str] = field(default_factory=set)
@@ -77,16 +87,13 @@ class Forgetting:
         selection, messages = found.selection, found.selection.messages
         if not selection.events and not found.pattern:
             return Forgotten(0, {}, [])
-        if selection.events:
-            echoed = await self._database.read(lambda connection: echoes(connection, selection.events))
-            selection.events |= echoed.events
-            selection.threads |= echoed.threads
+        echoed = await self._database.read(lambda connection: echoes(connection, selection.events))
         sources = await self._database.rows(select(imports.c.path).where(imports.c.id.in_(found.imports)))
 
         def store(connection: Connection) -> tuple[dict[str, int], set[str]]:
-            # A turn that has it in its prompt is shut out, and starts again from what is left.
-            reading = selection.threads & {thread for _, thread in connection.execute(_HEARING)}
-            connection.execute(threads.update().where(threads.c.id.in_(reading)).values(epoch=threads.c.epoch + 1))
+            _catch_up(connection, found)
+            selection.include(echoed)
+            reading = _shut_out(connection, selection)
             counts = derived.purge(connection, found.pattern, selection.events)
             _erase_beside_the_log(connection, found)
             erase(connection, selection, found.whole_threads)
@@ -132,14 +139,15 @@ class Forgetting:
         assistant = self._assistant
         assistant.bus.publish(Update(derived.CHANGED))
         notes = await scrub_palace(assistant, pattern, ids)
-        own = await asyncio.to_thread(_sweep_home, assistant.home.folder, pattern)
+        own = await asyncio.to_thread(_sweep_home, assistant.home.folder, pattern, everything=not (pattern or ids))
         await self._database.scrub()
         recorded = map(Path, await assistant.state.get(BACKUPS, []))
         return [str(path) for path in (*notes, *own, *await asyncio.to_thread(list, filter(Path.exists, recorded)))]
 
 
 def _find(connection: Connection, what: What, text: str) -> Found:
-    found = Found(Selection())
+    oldest_waiting = connection.scalar(select(func.min(pending.c.event)))
+    found = Found(Selection(), oldest_waiting or bookmarks.newest_event(connection))
     selection = found.selection
     wanted: list[ColumnElement[bool]]
     if what in ("phrase", "person"):
@@ -177,6 +185,26 @@ def _find(connection: Connection, what: What, text: str) -> Found:
     return found
 
 
+def _catch_up(connection: Connection, found: Found) -> None:
+    """Adds what turns have written since the search, which is too slow to hold up every write."""
+    if found.pattern:
+        select_phrase(connection, found.phrase, found.selection, after=found.settled)
+    found.selection.events -= set(connection.scalars(select(pending.c.event)))
+    found.selection.include(echoes(connection, found.selection.events, after=found.settled))
+
+
+def _shut_out(connection: Connection, selection: Selection) -> set[str]:
+    """Makes turns start again from what is left, and returns their threads.
+
+    Any of them may have recalled it, which the log shows only once the model has answered. One that is busy with a side
+    effect is spared, so as not to lose the outcome: it reads the log afresh afterwards.
+    """
+    spared = set(connection.scalars(_ACTING)) - selection.threads
+    reading = {thread for _, thread in connection.execute(_HEARING)} - spared
+    connection.execute(threads.update().where(threads.c.id.in_(reading)).values(epoch=threads.c.epoch + 1))
+    return reading
+
+
 def _erase_beside_the_log(connection: Connection, found: Found) -> None:
     pattern = found.pattern
     for ids in batches(found.selection.events):
@@ -207,17 +235,18 @@ def _erase_beside_the_log(connection: Connection, found: Found) -> None:
             connection.execute(files.delete().where(this))
 
 
-def _sweep_home(home: Path, pattern: re.Pattern[str] | None) -> list[Path]:
-    """Empties our own plain copies that hold it, and returns the owner's files that do."""
+def _sweep_home(home: Path, pattern: re.Pattern[str] | None, *, everything: bool) -> list[Path]:
+    """Empties our own plain copies that may hold it, and returns the owner's files that do."""
 
-    def holding(globs: tuple[str, ...]) -> Iterator[Path]:
+    def holding(*globs: str) -> Iterator[Path]:
         for path in (path for glob in globs for path in home.glob(glob) if path.is_file()):
             if not pattern or (path.stat().st_size < 50_000_000 and holds(path.read_text(errors="ignore"), pattern)):
                 yield path
 
-    for path in holding(COPIES if pattern else COPIES[:-1]):
-        if path.name.startswith("famulus.log") and pattern:
-            path.write_text(pattern.sub(BLANK, path.read_text(errors="ignore")))
-        else:
-            path.unlink()
-    return [*holding(OWN_FILES)] if pattern else []
+    for path in holding(*COPIES) if pattern or everything else holding(DUMPS):
+        path.unlink()
+    if not pattern:
+        return []
+    for path in holding(LOGS):
+        path.write_text(pattern.sub(BLANK, path.read_text(errors="ignore")))
+    return [*holding(*OWN_FILES)]

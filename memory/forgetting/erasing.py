@@ -25,9 +25,11 @@ def batches(ids: Collection[int]) -> Iterator[list[int]]:
         yield batch
 
 
-def echoes(connection: Connection, ids: set[int]) -> Selection:
+def echoes(connection: Connection, ids: set[int], after: int = 0) -> Selection:
     """The assistant's own events that answered, copied or drew on the given ones, perhaps in other words."""
-    later = (events.c.id > min(ids), events.c.kind.in_(OF_A_TURN), ~IMPORTED)
+    if not ids:
+        return Selection()
+    later = (events.c.id > max(min(ids), after), events.c.kind.in_(OF_A_TURN), ~IMPORTED)
     answering: set[int | None] = set()
     recalled: dict[int, set[int | None]] = defaultdict(set)  # the turns that were shown each event
     quoting: dict[int, set[tuple[int, int | None]]] = defaultdict(set)  # the events and turns that hold each shingle
@@ -42,7 +44,7 @@ def echoes(connection: Connection, ids: set[int]) -> Selection:
 
     copies: set[int] = set()
     marks: dict[int | None, set[str]] = defaultdict(set)  # by turn: words of the forgotten text that it was shown
-    for batch in batches(ids):
+    for batch in batches(ids if quoting else recalled):
         for source in stream(connection, events.c.id.in_(batch), events.c.kind.in_((*SOURCES, Kind.REPLY))):
             quotes = {
                 quote for shingle in (_shingles(source.text) if quoting else ()) for quote in quoting.get(shingle, ())

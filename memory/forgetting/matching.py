@@ -36,6 +36,10 @@ class Selection:
                 for kept in (self.samples,) if event.untrusted else (self.samples, self.clean_samples):
                     kept += [sample or event.text[:100]] if len(kept) < 5 else []
 
+    def include(self, other: "Selection") -> None:
+        self.events |= other.events
+        self.threads |= other.threads
+
 
 def phrase_pattern(*phrases: str) -> re.Pattern[str]:
     """Whole words in any letter case, whatever punctuation or space stands between them."""
@@ -74,12 +78,12 @@ def stream(connection: Connection, *where: ColumnElement[bool]) -> Iterator[Even
     return (Event(*row) for row in connection.execute(query))
 
 
-def select_phrase(connection: Connection, phrase: str, into: Selection) -> None:
+def select_phrase(connection: Connection, phrase: str, into: Selection, after: int = 0) -> None:
     pattern = phrase_pattern(phrase)
     # The database sifts by the longest run of plain letters, which is the same in every case and encoding.
     sieve = max(re.findall(r"[A-Za-z0-9]+", unicodedata.normalize("NFC", phrase)), key=len, default="")
     likely = events.c.text.ilike(f"%{sieve}%") | cast(events.c.data, Text).ilike(f"%{sieve}%")
-    for event in stream(connection, likely):
+    for event in stream(connection, events.c.id > after, likely):
         if match := pattern.search(event.text):
             into.add(event, " ".join(event.text[max(match.start() - 40, 0) : match.end() + 40].split()))
         elif holds(written_parts(event), pattern):

@@ -7,12 +7,14 @@ from hypothesis import strategies as st
 
 from agent.channel import Attachment, Incoming
 from agent.forgetting import Forgetting
+from agent.pack import Pack
 from memory.events import File
 from memory.forgetting.matching import phrase_pattern
 from memory.tombstones import Tombstones, _digest, _hint, words_of
 from tests.kit.channel import Pipe
 from tests.kit.model import HANG, Call
 from tests.kit.standin import eventually
+from tools import Risk, tool
 
 WORD = "zq7741xkv"
 
@@ -146,7 +148,8 @@ async def test_forgetting_one_thing_leaves_the_request_to_forget_another(app):
     assert not app.files_holding(WORD) and not app.files_holding("Biscuit")
 
 
-async def test_a_turn_that_has_read_it_does_not_write_it_again(app, model):
+@pytest.mark.parametrize("thread", ["main", "one that only recalls it"])
+async def test_a_turn_that_has_read_it_does_not_write_it_again(app, model, thread):
     erased = asyncio.Event()
 
     async def late(_):
@@ -155,11 +158,49 @@ async def test_a_turn_that_has_read_it_does_not_write_it_again(app, model):
 
     await (await app.start()).say(f"my code is {WORD}")
     model.script(late, "I do not know.")
-    asking = asyncio.create_task(app.say("what was it?"))
+    asking = asyncio.create_task(app.say("what was my code?", thread))
     await eventually(lambda: len(model.requests) == 2)
+    assert WORD in model.prompt()
     await Forgetting(app.assistant).forget("phrase", WORD)
     erased.set()
     assert await asking == "I do not know." and not app.files_holding(WORD)
+
+
+async def test_a_reply_that_lands_during_the_search_goes_too(app, model, monkeypatch):
+    await (await app.start()).say("The shed padlock opens with 4417")
+    forgetting = Forgetting(app.assistant)
+    rows = app.assistant.database.rows
+
+    async def answer_first(query):
+        if "imports" in str(query):  # the last read before erasing
+            model.script("It is 4417.")
+            await app.say("How does the padlock open?", "other")
+        return await rows(query)
+
+    monkeypatch.setattr(app.assistant.database, "rows", answer_first)
+    await forgetting.forget("phrase", "shed padlock")
+    assert await app.replies("other") == ["[forgotten]"]
+
+
+async def test_a_side_effect_under_way_and_other_files_summaries_are_spared(app, model, each_database):
+    begun, erased = asyncio.Event(), asyncio.Event()
+
+    @tool(risk=Risk.WRITE_LOW)
+    async def water() -> str:
+        """Water the fern."""
+        begun.set()
+        await erased.wait()
+        return "Watered."
+
+    await (await app.start()).say(f"my code is {WORD}", "other")
+    await app.assistant.mount("garden", Pack("garden", tools=[water]))
+    summary = app.write("import-summaries/a.md", "Of a long note.")
+    model.script(Call("water"))
+    asking = asyncio.create_task(app.say("water the fern"))
+    await begun.wait()
+    await app.post("/memory/forget", text="other", what="thread")
+    erased.set()
+    assert await asking == "ok" and "Watered." in model.results()[0] and summary.exists()
 
 
 async def test_the_examples_bring_no_strangers_words_into_a_clean_conversation(app, model):
