@@ -296,6 +296,7 @@ def upgrade() -> None:
         sa.Column("sole", sa.Boolean(), nullable=False),
         sa.Column("ended", sa.Boolean(), nullable=False),
         sa.Column("since", sa.Text(), nullable=False),
+        sa.Column("held", sa.Double(), nullable=False),
         sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("quote", sa.Text(), nullable=False),
         sa.Column("time", sa.Double(), nullable=False),
