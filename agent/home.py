@@ -52,17 +52,19 @@ def read_text(path: Path) -> str:
         raise Fault(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """Leaves the old file or the new one, with mode 600, whenever the process dies."""
+def write_atomically(path: Path, content: str | bytes, *, private: bool = True) -> None:
+    """Leaves the old file or the new one whenever the process dies. Its mode is 600 if private, or else stays."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
             draft = Path(folder) / "draft"
-            draft.touch(mode=0o600)
+            draft.touch(mode=0o600 if private else 0o666)
             with draft.open("wb") as file:
                 file.write(content.encode() if isinstance(content, str) else content)
                 file.flush()
                 os.fsync(file.fileno())
+            if not private and path.exists():
+                draft.chmod(path.stat().st_mode)
             draft.replace(path)
     except OSError as error:
         raise Fault(f"Cannot write {path}: {error.strerror}.") from None
