@@ -4,6 +4,7 @@ import re
 import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from agent.api import Api, ApiFault
 from agent.taint import defuse
@@ -35,13 +36,9 @@ class Checks:
     running: bool
 
     def __str__(self) -> str:
-        return (
-            f"failing {', '.join(self.failed)}"
-            if self.failed
-            else "checks running"
-            if self.running
-            else "no check fails"
-        )
+        if self.failed:
+            return f"failing {', '.join(self.failed)}"
+        return "checks running" if self.running else "no check fails"
 
 
 class GitHub:
@@ -96,6 +93,12 @@ class GitHub:
         failed += [status["context"] for status in statuses if status["state"] in FAILED]
         running = any(run["status"] != "completed" for run in runs) or any(s["state"] == "pending" for s in statuses)
         return Checks(commit, failed, running)
+
+    async def default_checks(self, repo: str) -> tuple[str, Checks]:
+        """The default branch's name, and the checks of its head."""
+        branch = (await self.get(f"/repos/{repo}"))["default_branch"]
+        head = (await self.get(f"/repos/{repo}/branches/{quote(branch)}"))["commit"]["sha"]
+        return branch, await self.checks(repo, head)
 
     async def report(self, repo: str, number: int, *, logs: bool = False) -> str:
         """A pull request, for a model to read."""

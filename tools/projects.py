@@ -17,6 +17,7 @@ _KEYS = {
     **dict.fromkeys(("railway-service", "railway-services"), "services"),
     **dict.fromkeys(("test", "tests"), "test"),
     "path": "path",
+    "priority": "priority",
     "railway-environment": "environment",
     "railway-project": "railway",
 }
@@ -31,6 +32,7 @@ class Project:
     services: tuple[str, ...] = ()  # on Railway, as are the next two
     environment: str = ""
     railway: str = ""
+    priority: str = ""
 
     @property
     def checkout(self) -> Path | None:
@@ -59,10 +61,8 @@ class Projects:
     def choose(self, name: str, among: Sequence[Project], key: str) -> Project:
         """By its heading, repository or service. With no name there must be only one."""
         found = [each for each in among if not name or name.strip().casefold() in names_of(each)]
-        if (
-            len({(tuple(map(str.lower, each.repos)), each.path, each.services, each.environment) for each in found})
-            == 1
-        ):
+        distinct = {(tuple(map(str.lower, each.repos)), each.path, each.services, each.environment) for each in found}
+        if len(distinct) == 1:
             return found[0]
         if not among:
             raise Fault(" ".join([f"No project in {FILE} has a `{key}:` line; add one.", *self.problems]))
@@ -96,7 +96,7 @@ def parse(text: str) -> tuple[list[Project], list[str]]:
                 projects[-1] = _with(projects[-1], key, field[2].strip())
             except Fault as fault:
                 problems.append(f"{FILE}, line {number}: {fault}")
-    return [each for each in projects if each.repos or each.path or each.services], problems
+    return [each for each in projects if each.repos or each.path or each.services or each.priority], problems
 
 
 def _with(project: Project, key: str, value: str) -> Project:

@@ -1,11 +1,10 @@
 """The folders that tools may use: the workspace in the home, and those that the owner has named."""
 
 import re
-import shutil
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from agent.home import write_atomically
 from memory.faults import Fault
 
 WORKSPACE = "workspace"
@@ -29,9 +28,9 @@ class Folders:
 
     def allows(self, resolved: Path) -> bool:
         """The rest of the home is out of reach even inside a named folder, as is any .env file."""
-        home = self._home.stat()
+        home, workspace = self._home.stat(), self.workspace
         for folder in (resolved, *resolved.parents):  # by identity, since some disks ignore letter case
-            if folder == self.workspace:
+            if folder == workspace:
                 break
             if folder.exists() and (folder.stat().st_dev, folder.stat().st_ino) == (home.st_dev, home.st_ino):
                 return False
@@ -53,16 +52,7 @@ class Folders:
 
 
 def save(path: Path, content: bytes) -> None:
-    """A full disk leaves the old file as it was."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as folder:
-            (draft := Path(folder, "draft")).write_bytes(content)
-            if path.exists():
-                shutil.copymode(path, draft)
-            draft.replace(path)
-    except OSError as error:
-        raise Fault(f"Cannot write {path}: {error.strerror}.") from None
+    write_atomically(path, content, private=False)
 
 
 def replace_once(content: bytes, old: str, new: str) -> bytes:

@@ -20,7 +20,12 @@ _SYSTEM = (
     *(f"{root}/{name}" for root in ("", "/usr", "/usr/local") for name in _PROGRAMS),
     *("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime"),
 )
-_NETWORK = ("/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/ssl/certs", "/etc/pki/tls/certs")
+# Code is always a module, so that it may import and await. Models mix in CommonJS, so it gets those names too.
+_COMMONJS = (
+    "data:text/javascript,import {createRequire} from 'node:module';"
+    f"globalThis.require = createRequire('{WORK}/'); globalThis.__dirname = '{WORK}';"
+    "globalThis.module = require.main = {exports: globalThis.exports = {}};"
+)
 
 
 def confine(
@@ -29,7 +34,6 @@ def confine(
     *,
     readable: Sequence[Path] = (),
     variables: Mapping[str, str] | None = None,
-    network: bool = False,
 ) -> list[str]:
     """The command line that runs `command` under bubblewrap, for `run_program`.
 
@@ -37,10 +41,10 @@ def confine(
     `readable` adds paths to the system's programs and libraries. `variables` show in the process list: no secrets.
     """
     line: list[object] = ["bwrap", "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
-    line += ["--proc", "/proc", "--dev", "/dev", "--clearenv", *(["--share-net"] if network else [])]
+    line += ["--proc", "/proc", "--dev", "/dev", "--clearenv"]
     for scratch in ("/tmp", "/dev/shm", *([] if folder else [WORK])):
         line += ["--size", SCRATCH_BYTES, "--tmpfs", scratch]
-    for path in (*_SYSTEM, *(_NETWORK if network else ()), *readable):
+    for path in (*_SYSTEM, *readable):
         line += ["--ro-bind-try", path, path]
     if folder:
         line += ["--bind", folder.absolute(), folder.absolute()]
@@ -64,10 +68,9 @@ class Bubblewrap:
             program = self._find(self.python or f"{sys.base_prefix}/bin/python3", "Python")
             arguments = ["-u", "main.py"]
         else:
-            program, module = self._find(self.node, "Node"), "c" if "require(" in code else "m"
-            typed = language == "typescript"
-            arguments = ["--experimental-strip-types", "--no-warnings"] if typed else []
-            arguments += [f"--max-old-space-size={megabytes}", f"main.{module}{'ts' if typed else 'js'}"]
+            program, typed = self._find(self.node, "Node"), language == "typescript"
+            arguments = ["--no-warnings", "--import", _COMMONJS, f"--max-old-space-size={megabytes}"]
+            arguments += ["--experimental-strip-types", "main.mts"] if typed else ["main.mjs"]
             megabytes += NODE_MEGABYTES
         limited = ["prlimit", f"--data={megabytes * MEGABYTE}", f"--nproc={PROCESSES}", "--core=0"]
         command = ["sh", "-c", f'cat > {arguments[-1]} && exec "$@"', "sh", *limited, str(program), *arguments]

@@ -12,7 +12,8 @@ from memory.section import Section
 from tools.packs.agents import commands, managing
 from tools.packs.agents.duties import Duties
 from tools.packs.agents.personality import Personality
-from tools.packs.agents.roster import Agent, Roster, slug
+from tools.packs.agents.roster import Agent, Roster
+from tools.parsing import slug
 
 ALWAYS = ("notify", "permissions", "use_skill")  # what a narrowed agent keeps
 MEMORY_TOOLS = ("remember", "recall")
@@ -72,6 +73,7 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         for each in everyone.values():
             if isinstance(each, Fault):
                 raise Fault(str(each))
+            await duties.check_times(each)
         return f"{len(everyone)} agents, and the {personality.name} personality"
 
     return Pack(

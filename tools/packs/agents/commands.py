@@ -14,15 +14,22 @@ def commands(
     assistant: Assistant, roster: Roster, duties: Duties, autonomy_of: Callable[[Agent], Autonomy]
 ) -> list[Command]:
     async def health(agent: Agent) -> str:
-        packs, stored = assistant.registry.packs, await duties.stored(agent.name)
-        active = [each for each in stored if each.state is JobState.ACTIVE]
+        packs, wanted = assistant.registry.packs, len(await duties.jobs_of(agent))
+        active = [each for each in await duties.stored(agent.name) if each.state is JobState.ACTIVE]
         parts = [str(autonomy_of(agent))]
         if (approved := await duties.approved(agent.name)) is None:
-            parts.append("schedules off" if await duties.jobs_of(agent) else "no schedules")
+            parts.append("schedules off" if wanted else "no schedules")
         else:
-            parts.append(f"{len(active)} of {len(stored)} schedules on")
+            parts.append(f"{len(active)} of {wanted} schedules on")
             if not await duties.grants_of(agent) <= approved:
                 parts.append("wants new grants, so enable it again")
+            elif len(active) < wanted:
+                parts.append("enable it again to start the rest")
+        try:
+            await duties.check_times(agent)
+        except Fault as fault:
+            parts.append(str(fault).rstrip("."))
+        parts += [f"there is no pack or tool {name}" for name in await roster.unknown(agent.header.packs)]
         parts += [f"{each.job.label} is failing" for each in active if each.failures]
         if pack := packs.get(agent.name):
             parts += filter(None, [pack.status and await pack.status(), pack.missing.rstrip(".")])

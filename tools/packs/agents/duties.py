@@ -1,9 +1,11 @@
 """An agent's schedules and grants. Both are off until the owner enables it, having seen them."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from agent.assistant import Assistant
-from agent.jobs import Job, Jobs, JobState, Stored, Task
+from agent.jobs import Job, Jobs, Stored, Task
+from agent.jobs.store import LIVE
 from agent.pack import MOUNTED
 from agent.tables.jobs import jobs
 from memory.events import OWNER
@@ -37,7 +39,15 @@ class Duties:
                 options={"agent": agent.name, **job.options},
             )
             for job in (*(await pack.jobs() if pack and pack.jobs else ()), *written)
+            if job.when.lower() != "off"
         ]
+
+    async def check_times(self, agent: Agent) -> None:
+        for job in await self.jobs_of(agent):
+            try:
+                await self._jobs.plan(job.when)
+            except Fault as fault:
+                raise Fault(f"The {agent.name} agent has a wrong time. {fault}") from None
 
     async def grants_of(self, agent: Agent) -> Grants:
         return agent.grants | {grant for job in await self.jobs_of(agent) for grant in job.grants}
@@ -47,9 +57,8 @@ class Duties:
         stored = await self._assistant.state.get(PREFIX + name)
         return None if stored is None else {(tool, scope) for tool, scope in stored}
 
-    async def stored(self, name: str = "") -> list[Stored]:
-        live = jobs.c.state.in_((JobState.ACTIVE, JobState.PAUSED))
-        return await self._jobs.select(live & jobs.c.name.startswith(f"{PREFIX}{name}:" if name else PREFIX))
+    async def stored(self, name: str) -> list[Stored]:
+        return await self._jobs.select(jobs.c.state.in_(LIVE) & jobs.c.name.startswith(f"{PREFIX}{name}:"))
 
     async def enable(self, agent: Agent) -> list[Stored]:
         await self._assistant.state.set(PREFIX + agent.name, sorted(await self.grants_of(agent)))
@@ -71,7 +80,8 @@ class Duties:
         everyone = self._roster.everyone()
         for name in await self._assistant.state.under(PREFIX):
             if isinstance(agent := everyone.get(name), Agent):
-                await self._declare(agent, enabled=None)
+                with suppress(Fault):  # a wrong time: /agents names it, and the other agents go on
+                    await self._declare(agent, enabled=None)
             elif not isinstance(agent, Fault):  # its file or its pack is gone
                 await self.disable(name)
 

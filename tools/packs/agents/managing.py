@@ -8,16 +8,21 @@ from agent.assistant import Assistant
 from agent.jobs import Job, Jobs, Task
 from agent.policy import Autonomy, Stakes, Who
 from agent.questions import fenced
+from agent.tables.jobs import jobs
 from agent.threads import BACKGROUND
 from agent.tool import Arguments, Tool
 from tools import Context, Fault, Result, Risk, tool
 from tools.packs.agents.duties import Duties
-from tools.packs.agents.roster import MAIN, Roster, parse, slug
+from tools.packs.agents.roster import MAIN, Roster, parse
+from tools.parsing import slug
 
 TASK_BUDGET = 1.0  # dollars
+TASKS_PER_TURN = 5
 
 
 def tools(assistant: Assistant, roster: Roster, duties: Duties) -> list[Tool]:
+    store = Jobs(assistant)
+
     async def weigh_task(stakes: Stakes, arguments: Arguments, context: Context) -> Stakes:
         """The task would stay in a memory whose jobs may fetch what they like."""
         return replace(stakes, outward=roster.named(arguments["agent"]).header.memory == "own")
@@ -25,14 +30,18 @@ def tools(assistant: Assistant, roster: Roster, duties: Duties) -> list[Tool]:
     @tool(risk=Risk.WRITE_LOW, trusted=True, idempotent=True, assess=weigh_task)
     async def hand_over(
         context: Context, agent: str, task: Annotated[str, Field(min_length=1, max_length=20_000)]
-    ) -> str:
+    ) -> Result:
         """Give a task to a specialist, with all that it needs to know. Its result comes to this conversation."""
         chosen, thread = roster.named(agent), context.thread
         if thread.channel == BACKGROUND:
             raise Fault("A job cannot hand work on; do it now, or suggest it in your result.")
+        of_turn = f"handed:{context.turn}:"
+        made = await store.named(of_turn + context.key)
+        if context.turn and not made and await store.count(jobs.c.name.startswith(of_turn)) >= TASKS_PER_TURN:
+            raise Fault(f"One turn may hand over at most {TASKS_PER_TURN} tasks; ask before you hand over more.")
         job = Job(
             Task(task),
-            name=f"handed:{context.key}",
+            name=of_turn + context.key,
             source="objective",
             destination=thread,
             who=thread.who,
@@ -41,15 +50,14 @@ def tools(assistant: Assistant, roster: Roster, duties: Duties) -> list[Tool]:
             budget=TASK_BUDGET,
             options={"agent": chosen.name},
         )
-        made = await Jobs(assistant).named(f"handed:{context.key}") or await Jobs(assistant).put(job)
-        return f"The {chosen.name} agent has it, as objective {made.id}. Its result will be posted here."
+        made = made or await store.put(job)
+        told = f"The {chosen.name} agent has it, as objective {made.id}. Its result will be posted here."
+        return Result(told, receipt=told)
 
     async def show_duties(stakes: Stakes, arguments: Arguments, context: Context) -> Stakes:
         agent = roster.named(arguments["agent"])
-        jobs = await duties.jobs_of(agent)
-        for job in jobs:
-            await Jobs(assistant).plan(job.when)
-        lines = [f"{job.when}: {job.title or job.words}" for job in jobs]
+        await duties.check_times(agent)
+        lines = [f"{job.when}: {job.title or job.words}" for job in await duties.jobs_of(agent)]
         lines += [
             f"may use {name} on {scope or 'anything'}, unasked" for name, scope in sorted(await duties.grants_of(agent))
         ]
@@ -74,19 +82,17 @@ def tools(assistant: Assistant, roster: Roster, duties: Duties) -> list[Tool]:
     @tool(risk=Risk.WRITE_LOW, trusted=True, lasting=True, idempotent=True, reach=Who.OWNER)
     async def disable_agent(agent: str) -> Result:
         """Turn off an agent's schedules, and take back its grants."""
-        await duties.disable(
-            name := slug(agent) if await duties.approved(slug(agent)) is not None else roster.named(agent).name
-        )
+        if await duties.approved(name := slug(agent)) is None:  # one that is enabled may since have lost its file
+            roster.named(agent)
+        await duties.disable(name)
         return Result(told := f"The {name} agent's schedules and grants are off.", receipt=told)
 
     async def weigh_new(stakes: Stakes, arguments: Arguments, context: Context) -> Stakes:
         if (name := slug(arguments["name"])) in ("", MAIN) or len(name) > 40:
             raise Fault("An agent needs a short name of its own.")
-        for wanted in arguments["packs"]:
-            if wanted not in assistant.registry.packs and not await assistant.registry.find(wanted):
-                raise Fault(
-                    f"There is no pack or tool {wanted!r}; the packs are {', '.join(assistant.registry.packs)}."
-                )
+        if unknown := await roster.unknown(arguments["packs"]):
+            packs = ", ".join(assistant.registry.packs)
+            raise Fault(f"There is no pack or tool {unknown[0]!r}; the packs are {packs}.")
         if arguments["autonomy"] is Autonomy.AUTONOMOUS:
             return replace(stakes, question="the new agent would act without asking")
         return replace(stakes, question="it replaces an agent") if name in roster.everyone() else stakes
@@ -110,6 +116,7 @@ def tools(assistant: Assistant, roster: Roster, duties: Duties) -> list[Tool]:
         )
         file, text = f"agents/{slug(name)}.md", f"---\n{front}---\n{instructions.strip()}\n"
         agent = parse(slug(name), text, file)
+        await duties.check_times(agent)
         await assistant.home.write(file, text)
         later = f", and `/agents enable {agent.name}` starts its schedules" if schedules else ""
         return Result(told := f"Wrote {file} in the home. `/agent {agent.name}` talks to it{later}.", receipt=told)

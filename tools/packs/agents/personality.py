@@ -4,7 +4,7 @@ from pathlib import Path
 
 from agent.home import Home
 from memory.faults import Fault
-from tools.packs.agents.roster import slug
+from tools.parsing import slug
 
 PLAIN = "plain"
 ALIASES = {"default": PLAIN, "smith": "sardonic"}

@@ -1,6 +1,6 @@
 """An agent is a Markdown file: `agent.md` in a pack, or `agents/NAME.md` in the home, which comes first."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +14,7 @@ from agent.settings import Role
 from memory.faults import Fault
 from memory.frontmatter import split_front_matter
 from memory.section import CommaList, Maybe, Section
+from tools.parsing import slug, what_is_wrong
 
 MAIN = "main"
 Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -54,20 +55,15 @@ class Agent:
         }
 
 
-def slug(name: str) -> str:
-    return re.sub(r"[\W_]+", "-", name.strip().lower()).strip("-")
-
-
 def parse(name: str, text: str, origin: str) -> Agent:
-    page = split_front_matter(text)
+    page = split_front_matter(text.replace("\xa0", " "))  # as pasted from a web page
     properties: dict[str, Any] = {key.lower(): value for key, value in page.properties.items() if value != ""}
     if page.problem or "description" not in properties:
         raise Fault(f"{origin}: {page.problem or 'it should start with front matter that has a `description:` line'}.")
     try:
         return Agent(name, Header.model_validate(properties), page.body.strip())
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise Fault(f"{origin}: {'.'.join(map(str, fault['loc']))} is wrong ({fault['msg']}).") from None
+        raise Fault(f"{origin}: {what_is_wrong(error)}.") from None
 
 
 class Roster:
@@ -99,6 +95,11 @@ class Roster:
                 parsed[name, text] = fault
         self._parsed = parsed
         return {name: each for (name, _), each in parsed.items()} | found
+
+    async def unknown(self, names: Sequence[str]) -> list[str]:
+        """Those that are neither a pack nor a tool."""
+        registry = self._assistant.registry
+        return [name for name in names if name not in registry.packs and not await registry.find(name)]
 
     def named(self, name: str) -> Agent:
         everyone = self.everyone()

@@ -12,13 +12,14 @@ from agent.prompts import prompt
 from agent.settings import Dollars
 from agent.tables.threads import threads
 from agent.threads import BACKGROUND
+from memory.discovery import load
 from memory.events import OWNER, Kind
 from memory.section import Section
 from memory.tables.log import events
 from tools import Context, Fault, Risk, tool
-from tools.packs.automations.report import DAY, report
 
 NAME = "automations"
+DAY = 86400
 PROPOSER = "self_improvement"
 PROPOSER_TOOLS = [NAME, "recall", "list_jobs", "skills"]
 
@@ -45,7 +46,7 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
     async def daily_stats(context: Context) -> str:
         """Tool use, extraction, cost, jobs and errors of the last 24 hours."""
         require_private(context)
-        return await report(assistant)
+        return str(await (await load("tools.packs.automations.report")).report(assistant, time.time() - DAY))
 
     @tool(risk=Risk.READ, trusted=True, reach=Who.OWNER)
     async def recent_activity(context: Context) -> str:

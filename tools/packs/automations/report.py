@@ -16,11 +16,9 @@ from memory.events import Kind
 from memory.tables.graph import facts, mentions
 from memory.tables.log import events
 
-DAY = 86400
 
-
-async def report(assistant: Assistant) -> str:
-    database, since = assistant.database, time.time() - DAY
+async def report(assistant: Assistant, since: float) -> str:
+    database = assistant.database
     recent = events.c.time >= since
     used, failed = Counter[str](), Counter[str]()
     for (data,) in await database.rows(select(events.c.data).where(recent, events.c.kind == Kind.RESULT)):

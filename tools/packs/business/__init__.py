@@ -1,12 +1,17 @@
 """The business agent's reports. Its mail and calendar are packs of their own."""
 
+from typing import TYPE_CHECKING, cast
+
 from agent.assistant import Assistant
 from agent.command import command
 from agent.jobs import Call, Job
 from agent.pack import Pack
+from memory.discovery import load
 from memory.section import Section
 from tools import Context, Result, Risk, tool
-from tools.packs.business.reports import Reports
+
+if TYPE_CHECKING:
+    from tools.packs.business.reports import Reports
 
 HOUR = 3600
 
@@ -17,15 +22,18 @@ class Settings(Section):
 
 
 def build(assistant: Assistant, settings: Settings) -> Pack:
+    async def reporter(context: Context) -> "Reports":
+        return cast("Reports", (await load("tools.packs.business.reports")).Reports(assistant, context))
+
     @tool(risk=Risk.READ, outward=False, seconds=150)
     async def morning_briefing(context: Context) -> Result:
         """Today's calendar, weather, urgent mail, notes and priorities."""
-        return await Reports(assistant, context).briefing()
+        return await (await reporter(context)).briefing()
 
     @tool(risk=Risk.READ, outward=False, seconds=150)
     async def weekly_review(context: Context) -> Result:
         """The past week and the next: events, urgent mail, notes and priorities."""
-        return await Reports(assistant, context).review()
+        return await (await reporter(context)).review()
 
     @command("briefing", "Work", usage="[week]")
     async def briefing(context: Context, argument: str) -> Result | str:
@@ -42,7 +50,6 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         return [
             Job(Call(name), when, name, title, kind="briefing", stale_after=fresh_for)
             for name, title, when, fresh_for in reports
-            if when.lower() != "off"
         ]
 
     return Pack("business", tools=[morning_briefing, weekly_review], commands=[briefing], jobs=jobs)

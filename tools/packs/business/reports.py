@@ -6,24 +6,22 @@ import re
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from datetime import date, datetime, timedelta
-from pathlib import Path
 from typing import Any
 
 from agent.assistant import Assistant
-from agent.home import read_text
 from agent.ledger import Account
 from agent.mail import one_line
+from agent.prompts import prompt
 from agent.taint import defuse
 from memory.blocks import Blocks
 from tools import Context, Fault, Result
+from tools.projects import Projects
 from tools.sources import consult
 
 MODEL_SECONDS = 45
 OPENING_CHARS, LINE_CHARS = 800, 300
 BLOCKS = {"active_goal": "Goal", "current_focus": "Focus"}
-_HIGH = re.compile(
-    r"^[\s*_+-]*priority[\s*_]*:[\s*_]*(?:high|urgent|top|critical|p[01])\b", re.IGNORECASE | re.MULTILINE
-)
+_HIGH = re.compile(r"\W*(?:high|urgent|top|critical|p[01])\b", re.IGNORECASE)
 
 
 class Reports:
@@ -39,7 +37,7 @@ class Reports:
             "Notes": self._read("notes", "list_notes", _first(10)),
             "Priorities": self._priorities(),
         }
-        return await self._write(f"Morning briefing, {self._today:%A %-d %B}", "briefing.md", sources)
+        return await self._write(f"Morning briefing, {self._today:%A %-d %B}", "briefing", sources)
 
     async def review(self) -> Result:
         def week(first: date) -> Awaitable[Result]:
@@ -53,7 +51,7 @@ class Reports:
             "Open notes": self._read("notes", "list_notes", _first(20)),
             "Priorities": self._priorities(),
         }
-        return await self._write(f"Weekly review, {self._today:%A %-d %B}", "review.md", sources)
+        return await self._write(f"Weekly review, {self._today:%A %-d %B}", "review", sources)
 
     async def _read(self, label: str, name: str, shape: Callable[[str], str] = str, **arguments: Any) -> Result:
         result = await consult(self._assistant, self._context, label, name, **arguments)
@@ -66,14 +64,12 @@ class Reports:
         blocks = await Blocks(self._assistant.database).current()
         held = {name: blocks[label].text for label, name in BLOCKS.items() if label in blocks}
         lines = [f"- {name}: {one_line(text)}" for name, text in held.items() if text]
-        try:
-            projects = self._assistant.home.read("context/projects.md") or ""
-        except Fault as fault:
-            return Result(str(fault), failed=True)
-        lines += [f"- {name}" for name in high_priorities(projects)]
+        projects = Projects(self._assistant.home)
+        lines += [f"- {one_line(each.name)}" for each in projects.all if _HIGH.match(each.priority)]
+        lines += [f"- {problem}" for problem in projects.problems if not projects.all]
         return Result("\n".join(lines) or "None set; `/goal` sets one.")
 
-    async def _write(self, title: str, prompt: str, sources: Mapping[str, Awaitable[Result]]) -> Result:
+    async def _write(self, title: str, prompt_name: str, sources: Mapping[str, Awaitable[Result]]) -> Result:
         found = dict(zip(sources, await asyncio.gather(*sources.values()), strict=True))
         texts = {name: defuse(each.text) if each.untrusted else each.text for name, each in found.items()}
         sections = [f"**{name}**\n{texts[name]}" for name, each in found.items() if not each.failed]
@@ -82,12 +78,12 @@ class Reports:
         body = "\n\n".join(filter(None, [*sections, missing]))
         # A model that asked for the report words its own reply, and the receipt then names the failures.
         by_model = self._context.turn is not None
-        opening = "" if by_model else await self._opening(prompt, f"{title}\n\n{body}")
+        opening = "" if by_model else await self._opening(prompt_name, f"{title}\n\n{body}")
         text = "\n\n".join(filter(None, [f"**{title}**", opening, body]))
         return Result(text, any(each.untrusted for each in found.values()), receipt=missing if by_model else "")
 
-    async def _opening(self, prompt: str, report: str) -> str:
-        instructions = await asyncio.to_thread(read_text, Path(__file__).with_name(prompt))
+    async def _opening(self, name: str, report: str) -> str:
+        instructions = prompt(name, __file__)
         account = Account.of(self._context.thread, self._context.profile.budget, "business")
         try:
             async with asyncio.timeout(MODEL_SECONDS):
@@ -96,11 +92,6 @@ class Reports:
             return "(No model was available to sum this up.)"
         # On one line and with no fence, so that it can neither pose as a section nor swallow those below.
         return defuse(re.sub(r"[`~<]", "", one_line(written, OPENING_CHARS)))
-
-
-def high_priorities(projects: str) -> list[str]:
-    sections = re.split(r"^[^\S\n]*#+[^\S\n]*", projects, flags=re.MULTILINE)[1:]
-    return [one_line(section.partition("\n")[0]).rstrip("# ") for section in sections if _HIGH.search(section)]
 
 
 def _first(count: int) -> Callable[[str], str]:

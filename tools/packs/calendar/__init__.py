@@ -1,7 +1,7 @@
 """The owner's calendar."""
 
 from datetime import time
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
@@ -10,12 +10,11 @@ from agent.pack import Pack
 from agent.quiet import time_of_day
 from agent.settings import Url
 from memory.discovery import load
-from memory.faults import Fault
 from memory.section import CommaList, Section
+from tools.backends import OnDemand
 from tools.composio import Composio, ComposioSettings
 from tools.packs.calendar import reading, writing
 from tools.packs.calendar.events import Backend
-from tools.packs.calendar.google import GoogleCalendar
 
 MISSING = "For your calendar, set CALDAV_URL, CALDAV_USERNAME and CALDAV_PASSWORD, or COMPOSIO_API_KEY."
 
@@ -37,32 +36,26 @@ class Settings(Section):
 def build(assistant: Assistant, settings: Settings) -> Pack:
     server = settings.caldav
     ready = bool(server.url or settings.composio.api_key)
-    opened: Backend | None = None if server.url else GoogleCalendar(Composio(settings.composio))
+    missing = "" if ready else MISSING
 
-    async def backend() -> Backend:
-        nonlocal opened
-        if not ready:
-            raise Fault(MISSING)
-        if not opened:
-            module = await load("tools.packs.calendar.caldav")
-            opened = opened or module.CalDav(server, lambda: {assistant.settings.owner.email, server.username.lower()})
-        return opened
+    async def connect() -> Any:
+        if not server.url:
+            return (await load("tools.packs.calendar.google")).GoogleCalendar(Composio(settings.composio))
+        module = await load("tools.packs.calendar.caldav")
+        return module.CalDav(server, lambda: {assistant.settings.owner.email, server.username.lower()})
 
+    backend: OnDemand[Backend] = OnDemand(connect, missing)
     diary = reading.Diary(assistant, backend)
 
     async def check() -> str:
         today = await diary.days(diary.day(), 1)
         return f"{'CalDAV' if server.url else 'Google Calendar through Composio'}; events today: {len(today.events)}"
 
-    async def close() -> None:
-        if opened:
-            await opened.close()
-
     return Pack(
         "calendar",
         "events, free time" if ready else "",
         tools=[*reading.tools(diary, settings.day_start, settings.day_end), *writing.tools(diary)],
-        missing="" if ready else MISSING,
+        missing=missing,
         check=check if ready else None,
-        close=close,
+        close=backend.close,
     )

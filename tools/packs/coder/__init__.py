@@ -6,10 +6,10 @@ from agent.assistant import Assistant
 from agent.pack import Pack
 from agent.profile import Profile
 from agent.programs import run_program
+from agent.prompts import prompt
 from agent.threads import Thread
 from agent.tool import Tool
-from tools.packs.coder import pipeline, working
-from tools.packs.coder.pipeline import prompt
+from tools.packs.coder import stages, working
 from tools.packs.coder.settings import Settings
 from tools.packs.coder.starting import Desk
 from tools.packs.coder.workshop import OPTION, Workshop
@@ -20,7 +20,7 @@ __all__ = ["Settings", "build"]
 
 def build(assistant: Assistant, settings: Settings) -> Pack:
     shop = Workshop(assistant, settings)
-    at_work, steps = working.tools(shop), pipeline.tools(shop)
+    at_work, steps = working.tools(shop), stages.tools(shop)
     desk = Desk(shop, [*at_work, *steps])
     unlisted = [*steps, desk.fix_tool()]
 
@@ -29,10 +29,10 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
 
     async def shape(profile: Profile, thread: Thread, words: str) -> None:
         if OPTION in thread.options:
-            profile.instructions.append(prompt("work"))
+            profile.instructions.append(prompt("prompts/work", __file__))
             profile.remembers = False
         elif thread.id in shop.asking.values():
-            profile.hints.append(prompt("asking"))
+            profile.hints.append(prompt("prompts/asking", __file__))
 
     async def check() -> str:
         Projects(assistant.home).check()

@@ -1,28 +1,18 @@
 """A coding job from start to end: clarify, plan, work, test, publish. Code decides each step, never the model."""
 
 from functools import partial
-from pathlib import Path
-from urllib.parse import quote
 
 from agent.jobs import Jobs
 from agent.jobs.runner import destination_of
 from agent.ledger import Account
-from agent.policy import Stakes
+from agent.prompts import prompt
 from agent.questions import fenced
 from agent.taint import defuse
-from agent.tool import Arguments, Tool
-from tools import Context, Fault, Result, Risk, tool
-from tools.github import harmless
+from tools import Context, Fault
 from tools.packs.coder.steps import Steps
-from tools.packs.coder.workshop import Workshop, order_of
+from tools.packs.coder.workshop import ASKING, Workshop, order_of
 
-ASKING = "waiting for your answer"
-LONGEST_SECONDS = 2 * 86400  # it may wait for approvals
 LISTING_CHARS, REPORT_CHARS = 6_000, 900
-
-
-def prompt(name: str) -> str:
-    return (Path(__file__).parent / "prompts" / f"{name}.md").read_text(encoding="utf-8").strip()
 
 
 class Coding:
@@ -103,7 +93,9 @@ class Coding:
             answer = (await steps.expect("answer", asked.time + seconds)).text
         finally:
             self._shop.asking.pop(stored.id, None)
-        return f"\n\nYou asked:\n{questions}\n\n" + (f"The answer:\n{answer}" if answer else prompt("unanswered"))
+        return f"\n\nYou asked:\n{questions}\n\n" + (
+            f"The answer:\n{answer}" if answer else prompt("prompts/unanswered", __file__)
+        )
 
     async def _plan(self, brief: str) -> str:
         listing = "\n".join(await self._tree.files())[:LISTING_CHARS]
@@ -111,47 +103,9 @@ class Coding:
 
     async def _think(self, name: str, text: str) -> str:
         account = Account.of(self._context.thread, self._context.profile.budget)
-        return await self._assistant.models.write("fast", prompt(name), text, account)
+        return await self._assistant.models.write("fast", prompt(f"prompts/{name}", __file__), text, account)
 
 
 def _title(task: str) -> str:
     line = " ".join(task.strip().partition("\n")[0].split())
     return line if len(line) <= 72 else f"{line[:71]}…"
-
-
-async def by_code_only(stakes: Stakes, arguments: Arguments, context: Context) -> Stakes:
-    if context.turn is not None:
-        raise Fault("Only Famulus's own code takes this step.")
-    return stakes
-
-
-def tools(shop: Workshop) -> list[Tool]:
-    @tool(risk=Risk.WRITE_LOW, outward=False, idempotent=True, assess=by_code_only, seconds=LONGEST_SECONDS)
-    async def run_coding_job(context: Context, task: str) -> str:
-        """Carry out a coding job."""
-        return await Coding(shop, context, task).run()
-
-    async def weigh_tests(stakes: Stakes, arguments: Arguments, context: Context) -> Stakes:
-        return await shop.weigh(await by_code_only(stakes, arguments, context), arguments, context)
-
-    @tool(risk=Risk.WRITE_LOW, outward=False, idempotent=True, assess=weigh_tests, seconds=LONGEST_SECONDS)
-    async def run_tests(context: Context, command: str) -> Result:
-        """Run the project's tests. Unlike the model's commands, they run again after a crash."""
-        return await shop.run(context, command)
-
-    @tool(risk=Risk.WRITE_HIGH, scope="project", idempotent=True, assess=by_code_only, seconds=1200)
-    async def publish_branch(context: Context, project: str, commit: str, title: str, body: str) -> str:
-        """Push a coding job's commit, and open its pull request."""
-        tree = shop.worktree(order := order_of(context))
-        remote, repo = await shop.remote(shop.project(order.project))
-        await tree.push(remote, commit, branch := order.branch or tree.branch)
-        if order.branch or not repo:
-            why = "" if order.branch else " A pull request needs GITHUB_TOKEN and a repository on GitHub."
-            return f"I pushed {commit[:7]} to `{branch}`.{why}"
-        path = f"/repos/{repo}/pulls"
-        for earlier in await shop.github.every(f"{path}?state=all&head={quote(repo.split('/')[0] + ':' + branch)}"):
-            return f"The pull request is {earlier['html_url']}"
-        wanted = {"head": branch, "base": await tree.default_branch(remote), "title": title, "body": harmless(body)}
-        return f"The pull request is {(await shop.github.request('POST', path, json=wanted)).json()['html_url']}"
-
-    return [run_coding_job, run_tests, publish_branch]

@@ -14,13 +14,14 @@ from agent.command import Command, command
 from agent.jobs import Call, Job, Jobs, Run, Stored
 from agent.jobs.job import thread_id
 from agent.policy import Stakes, Who
+from agent.prompts import prompt
 from agent.questions import fenced
 from agent.threads import BACKGROUND
 from agent.tool import Arguments, Tool
 from tools import Context, Fault, Result, Risk, tool
-from tools.packs.coder.pipeline import ASKING, by_code_only, prompt
+from tools.packs.coder.stages import by_code_only
 from tools.packs.coder.steps import Steps
-from tools.packs.coder.workshop import OPTION, Order, Workshop, title_of
+from tools.packs.coder.workshop import ASKING, OPTION, Order, Workshop, title_of
 from tools.projects import names_of
 
 SOURCE = "coder"
@@ -60,12 +61,12 @@ class Desk:
         shop = self._shop
 
         async def of_project(stakes: Stakes, arguments: Arguments, context: Context) -> Stakes:
-            return replace(stakes, scope=title_of(shop.project(arguments["project"])))
+            return replace(stakes, scope=title_of(await shop.chosen(arguments["project"])))
 
         @tool(risk=Risk.EXECUTE, trusted=True, outward=True, idempotent=True, assess=of_project)
         async def start_coding(context: Context, task: Words, project: str = "") -> Result:
             """Have a project's code changed and tested, and a pull request opened. The task's first line titles it."""
-            order = Order(title_of(shop.project(project)), secrets.token_hex(4))
+            order = Order(title_of(await shop.chosen(project)), secrets.token_hex(4))
             made = await self._begin(context, task, f"Coding in {order.project}", order)
             told = f"Coding job {made.id} has begun in {order.project}. If the tests pass, I will publish its branch."
             return Result(told, receipt=told)
@@ -92,7 +93,8 @@ class Desk:
             if not await self._shop.confines():
                 raise Fault("Automatic fixing is off, because there is no sandbox; install bubblewrap.")
             order = Order(title_of(self._shop.project(repo)), secrets.token_hex(4), branch, head)
-            made = await self._begin(context, f"{prompt('fix')}\n\n{fenced(log)}", f"Fixing {repo}#{number}", order)
+            task = f"{prompt('prompts/fix', __file__)}\n\n{fenced(log)}"
+            made = await self._begin(context, task, f"Fixing {repo}#{number}", order)
             return f"Job {made.id} is trying a fix."
 
         return fix_ci
@@ -113,8 +115,7 @@ class Desk:
             name, _, rest = task.partition(":")
             if not any(name.strip().casefold() in names_of(each) for each in self._shop.projects()):
                 name, rest = "", task
-            return await run(
-                "start_coding", {"project": title_of(self._shop.project(name)), "task": rest.strip()}, context
-            )
+            project = title_of(await self._shop.chosen(name))
+            return await run("start_coding", {"project": project, "task": rest.strip()}, context)
 
         return code

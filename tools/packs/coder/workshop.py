@@ -8,14 +8,17 @@ from agent.assistant import Assistant
 from agent.policy import Stakes
 from agent.programs import run_program
 from agent.tool import Arguments
+from memory.events import OWNER
+from memory.notes import Facts
 from tools import Context, Fault, Result, Risk
 from tools.github import GitHub
 from tools.packs.coder.settings import Settings
 from tools.packs.coder.worktree import Remote, Worktree, git
-from tools.projects import Project, Projects, repo_in
+from tools.projects import FILE, Project, Projects, repo_in
 from tools.sandbox.bubblewrap import confine
 
 OPTION = "coding"  # of a coding job's thread; it holds an Order
+ASKING = "waiting for your answer"  # as a job's progress
 OUTPUT_BYTES = 7_500  # so that the end, where the verdict is, fits in the prompt
 
 
@@ -57,6 +60,20 @@ class Workshop:
         return list({title_of(each).lower(): each for each in single}.values())
 
     def project(self, name: str) -> Project:
+        """By a name that code gave, which may be a checkout's path."""
+        if not name.startswith(("/", "~/")):
+            return self._listed(name)
+        unlisted = Project(name, path=name)
+        return next((each for each in self.projects() if each.checkout == unlisted.checkout), unlisted)
+
+    async def chosen(self, name: str) -> Project:
+        """By a name that anyone gave. With none it is the `default_repo` fact, which alone need not be listed."""
+        facts = await Facts(self.assistant.database, self.assistant.log).list(OWNER)
+        kept = [fact.text for fact in facts if fact.data.get("name") == "default_repo" and not fact.untrusted]
+        default = kept[-1].partition(": ")[2].strip() if kept else ""
+        return self.project(default) if name in ("", default) else self._listed(name)
+
+    def _listed(self, name: str) -> Project:
         return Projects(self.assistant.home).choose(name, self.projects(), "repo:` or `path")
 
     def worktree(self, order: Order) -> Worktree:
@@ -68,7 +85,7 @@ class Workshop:
         token, repo, origin = self.settings.github.token, "".join(project.repos), ""
         if (checkout := project.checkout) and not (repo and token):
             if not (checkout / ".git").exists():
-                raise Fault(f"{checkout} is not a git checkout; mend `path:` in context/projects.md.")
+                raise Fault(f"{checkout} is not a git checkout; mend `default_repo`, or `path:` in {FILE}.")
             environment = self.assistant.settings.child_environment
             origin = (await git(environment, "config", "--default=", "remote.origin.url", folder=checkout)).strip()
             origin = re.sub(r"^(https?://)[^/]*@", r"\1", origin)  # a password must not reach a command line

@@ -1,7 +1,6 @@
 """Handing a question to another model, or a task to OpenClaw."""
 
 import shutil
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -10,12 +9,12 @@ from agent.assistant import Assistant
 from agent.command import command
 from agent.ledger import Account
 from agent.pack import Pack
+from agent.prompts import prompt
 from memory.section import CommaList, Section
 from tools import Context, Fault, Result, Risk, tool
 from tools.packs.delegation.openclaw import OpenClaw, OpenClawSettings
 
 NO_OPENCLAW = "Install openclaw, or set OPENCLAW_CLI_PATH, to delegate tasks to it."
-INSTRUCTIONS = Path(__file__).with_name("consulted.md")
 
 
 class Settings(Section):
@@ -37,7 +36,7 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         if not (chosen := next((name for name in known if model.lower() in name.lower()), None)):
             raise Fault(f"No such model is set up. There are {', '.join(known)}; SUBAGENT_MODELS adds more.")
         account = Account.of(context.thread, context.profile.budget)
-        answer = await assistant.models.write("agent", INSTRUCTIONS.read_text("utf-8"), question, account, chosen)
+        answer = await assistant.models.write("agent", prompt("consulted", __file__), question, account, chosen)
         return f"{chosen} says:\n{answer}"
 
     @command("openclaw", "Work", usage="TASK")

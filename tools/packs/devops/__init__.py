@@ -11,7 +11,7 @@ from memory.section import Section
 from tools import Context, Fault, Risk, tool
 from tools.github import GitHub, GitHubSettings
 from tools.packs.devops import railway as railways
-from tools.packs.devops.digest import default_checks, digest
+from tools.packs.devops.digest import digest
 from tools.packs.devops.health import KEY, WELL, Health
 from tools.projects import FILE, Projects
 
@@ -48,7 +48,7 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
     @tool(risk=Risk.READ, outward=False)
     async def ci_logs(repo: str = "") -> str:
         """The ends of the logs that fail on a repository's default branch."""
-        _, checks = await default_checks(github, repo := projects().repo(repo))
+        _, checks = await github.default_checks(repo := projects().repo(repo))
         return f"{checks}\n\n{await github.failure_logs(repo, checks.commit)}"
 
     @tool(risk=Risk.READ, trusted=True, seconds=600)

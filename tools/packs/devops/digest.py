@@ -3,11 +3,11 @@
 import asyncio
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import quote
 
+from agent.mail import one_line
 from agent.taint import defuse
 from memory.faults import Fault
-from tools.github import Checks, GitHub
+from tools.github import GitHub
 
 SHOWN_PULLS, EXAMINED_BRANCHES, SHOWN_BRANCHES = 15, 100, 10
 
@@ -22,14 +22,8 @@ async def digest(github: GitHub, repos: list[str], stale_days: int) -> str:
     return "\n\n".join(await asyncio.gather(*map(section, repos)))
 
 
-async def default_checks(github: GitHub, repo: str) -> tuple[str, Checks]:
-    branch = (await github.get(f"/repos/{repo}"))["default_branch"]
-    head = (await github.get(f"/repos/{repo}/branches/{quote(branch)}"))["commit"]["sha"]
-    return branch, await github.checks(repo, head)
-
-
 async def _lines(github: GitHub, repo: str, stale_days: int) -> list[str]:
-    default, checks = await default_checks(github, repo)
+    default, checks = await github.default_checks(repo)
     pulls = await github.pulls(repo)
     lines = [f"- `{default}`: {_plain(str(checks))}", f"- Open pull requests: {len(pulls)}"]
     for pull in pulls[:SHOWN_PULLS]:
@@ -57,4 +51,4 @@ def _days(moment: str) -> int:
 
 
 def _plain(text: str) -> str:
-    return defuse(" ".join(text.split())[:120])
+    return defuse(one_line(text, 120))

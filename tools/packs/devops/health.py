@@ -1,12 +1,10 @@
 """The health check. Code looks and tells the owner; the model wakes only when something has newly gone wrong."""
 
-from pathlib import Path
-
 from agent.assistant import Assistant
 from agent.jobs import Job, Jobs, Task
+from agent.prompts import prompt
 from tools import Context, Fault
 from tools.github import GitHub, RateLimited
-from tools.packs.devops.digest import default_checks
 from tools.packs.devops.railway import Railway, label
 from tools.projects import Project
 
@@ -56,7 +54,7 @@ class Health:
             await assistant.state.set(KEY, now)
 
     async def _diagnose(self, name: str, findings: str, kind: str) -> None:
-        task = Task(Path(__file__).with_name("incident.md").read_text(encoding="utf-8").format(findings=findings))
+        task = Task(prompt("incident", __file__).format(findings=findings))
         job = Job(
             task,
             name=name,
@@ -79,7 +77,7 @@ class Health:
 
     async def _repo(self, repo: str) -> str:
         try:
-            _, checks = await default_checks(self._github, repo)
+            _, checks = await self._github.default_checks(repo)
         except Fault as fault:
             return BUSY if isinstance(fault, RateLimited) else UNKNOWN
         return "fails its checks" if checks.failed else BUSY if checks.running else WELL

@@ -3,18 +3,20 @@
 import time
 from collections.abc import AsyncIterator
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, ValidationError
+from pydantic import NonNegativeInt, ValidationError
 
 from agent.assistant import Assistant
 from agent.ledger import Account
+from agent.mail import one_line
+from agent.prompts import prompt
 from agent.taint import defuse
 from memory.section import Section
 from tools import Context, Fault, Result
 from tools.github import GitHub, GitHubSettings, RateLimited
 from tools.packs.github.posting import Comment
+from tools.parsing import object_in
 
 POSTING_TRIES = 3
 MOST_NEWS = 5  # in one poll; the rest wait for the next
@@ -27,13 +29,6 @@ class Settings(Section):
     review: bool
     fix_attempts: NonNegativeInt
     daily_forks: NonNegativeInt
-
-
-class Review(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-    summary: str
-    comments: list[Comment] = []
 
 
 @dataclass(slots=True)
@@ -62,6 +57,8 @@ class Poll:
             pulls = await self._github.pulls(self._repo)
         except RateLimited:
             return ""  # the client asks nothing until the limit ends
+        for closed in known.keys() - {str(pull["number"]) for pull in pulls}:
+            await state.set(self._prefix + closed, None)
         for pull in pulls:
             number, head = pull["number"], pull["head"]["sha"]
             seen = Seen(**known.get(str(number), {}))
@@ -69,7 +66,7 @@ class Poll:
             try:
                 async for deed in self._tend(pull, seen):
                     await state.set(f"{self._prefix}{number}", asdict(seen))
-                    title = defuse(" ".join(pull["title"].split())[:100])
+                    title = defuse(one_line(pull["title"], 100))
                     news += [f"- {self._repo}#{number} ({title}): {deed}"] if deed else []
             except RateLimited:
                 break
@@ -101,8 +98,8 @@ class Poll:
                 seen.described = not result.failed
                 yield _told(result, seen)
             if review:
-                found = _parse_review(await self._write("review", text))
-                result = await self._call("github_review", number, commit=seen.head, **found.model_dump())
+                found = _review_in(await self._write("review", text))
+                result = await self._call("github_review", number, commit=seen.head, **found)
                 seen.reviewed = not result.failed
                 yield _told(result, seen)
         if own and not seen.alerted:
@@ -139,7 +136,7 @@ class Poll:
 
     async def _write(self, name: str, text: str) -> str:
         """With no tools, no history and no memory: all that it can give away is the pull request itself."""
-        instructions = (Path(__file__).parent / "prompts" / f"{name}.md").read_text(encoding="utf-8")
+        instructions = prompt(f"prompts/{name}", __file__)
         account = Account.of(self._context.thread, self._context.profile.budget)
         return await self._assistant.models.write("coding" if name == "review" else "fast", instructions, text, account)
 
@@ -157,8 +154,15 @@ def _told(result: Result, seen: Seen) -> str:
     return f"I gave up posting: {defuse(result.text)}" if seen.refusals == POSTING_TRIES else ""
 
 
-def _parse_review(text: str) -> Review:
-    try:
-        return Review.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
-    except ValidationError:
-        return Review(summary=text)
+def _review_in(answer: str) -> dict[str, Any]:
+    """A comment that names no line joins the summary, and an answer that is not JSON is the summary."""
+    found = object_in(answer)
+    if not isinstance(summary := found.get("summary"), str):
+        return {"summary": answer}
+    placed = []
+    for comment in found["comments"] if isinstance(found.get("comments"), list) else ():
+        try:
+            placed.append(Comment.model_validate(comment).model_dump())
+        except ValidationError:
+            summary += f"\n\n{comment.get('body', '') if isinstance(comment, dict) else comment}"
+    return {"summary": summary, "comments": placed}

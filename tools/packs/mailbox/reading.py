@@ -21,10 +21,8 @@ Words = Annotated[str, Field(max_length=200)]
 def is_urgent(mail: Mail, senders: Sequence[str], words: Sequence[str]) -> bool:
     if {mail.sender, mail.sender.partition("@")[2]} & {sender.lower().lstrip("@") for sender in senders}:
         return True
-    flagged = mail.headers.get("importance", "").lower() == "high" or mail.headers.get("x-priority", "")[:1] in (
-        "1",
-        "2",
-    )
+    importance, priority = mail.headers.get("importance", ""), mail.headers.get("x-priority", "")
+    flagged = importance.lower() == "high" or priority.startswith(("1", "2"))
     worded = any(re.search(rf"(?<!\w){re.escape(word)}(?!\w)", mail.subject, re.IGNORECASE) for word in words)
     return (flagged or worded) and not _is_bulk(mail)
 

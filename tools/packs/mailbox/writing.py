@@ -44,7 +44,7 @@ def tools(assistant: Assistant, backend: Callable[[], Awaitable[Backend]]) -> li
         try:
             await mailbox.send(draft, key)
         except Exception as error:
-            if isinstance(error, Fault) and not _may_have_gone(error):
+            if error.refused if isinstance(error, ApiFault) else isinstance(error, Fault):
                 raise
             doubt = f"Outcome unknown: the mail to {draft.to} may or may not have gone. Check before you repeat it."
             return Result(doubt, failed=True, receipt=doubt)
@@ -63,7 +63,3 @@ def _recipient(to: str) -> str:
     if not to.strip() or sole_address(to) != to.strip().lower():
         raise Fault("`to` should be one bare address, such as name@example.com.")
     return to.strip().lower()
-
-
-def _may_have_gone(fault: Fault) -> bool:
-    return isinstance(fault, ApiFault) and fault.sent and not 400 <= fault.status < 500

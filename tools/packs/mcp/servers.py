@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, urlsplit
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
 from memory.faults import Fault
+from tools.parsing import what_is_wrong
 
 FILE = "mcp.json"
 _SECRET_NAME = re.compile(r"key|token|secret|passw|auth(?!or(?!iz))|cookie|credential|(\b|_)pat\b", re.IGNORECASE)
@@ -80,8 +81,7 @@ def _entry(fields: Any) -> Entry:
         entry = Entry.model_validate(fields)
         urlsplit(entry.url)
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise Fault(f"{'.'.join(map(str, fault['loc'])) or 'its value'} is wrong ({fault['msg']})") from None
+        raise Fault(what_is_wrong(error)) from None
     except ValueError:
         raise Fault("its url is not valid") from None
     if bool(entry.command) == bool(entry.url):

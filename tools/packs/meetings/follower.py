@@ -3,13 +3,13 @@
 import logging
 import time
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection
 
 from agent.assistant import Assistant
 from agent.ledger import Account, Spender
+from agent.prompts import prompt
 from agent.supervisor import describe
 from agent.taint import defuse
 from agent.threads import BACKGROUND, Thread
@@ -23,7 +23,6 @@ PREFIX, TOPIC = "meeting:", "@meetings"
 PART_CHARS = 60_000
 SUMMARY_ATTEMPTS = 3
 PATIENCE_SECONDS = 2 * 86400
-INSTRUCTIONS = Path(__file__).with_name("summary.md")
 
 
 class Follower:
@@ -85,7 +84,7 @@ class Follower:
         await self._assistant.database.write(store)
 
     async def _summarise(self, transcript: list[Utterance], account: Account) -> str:
-        instructions, write = INSTRUCTIONS.read_text(encoding="utf-8"), self._assistant.models.write
+        instructions, write = prompt("summary", __file__), self._assistant.models.write
         text, summary = "\n".join(f"{said.speaker}: {said.text}" for said in transcript), ""
         for start in range(0, len(text), PART_CHARS):
             earlier = f"Notes so far:\n{summary}\n\n" if summary else ""

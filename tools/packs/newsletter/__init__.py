@@ -1,7 +1,9 @@
 """A digest of news feeds, published to Markdown, Telegram, Discord and X."""
 
+import asyncio
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from agent.assistant import Assistant
 from agent.command import command
@@ -9,12 +11,15 @@ from agent.jobs import Call, Job
 from agent.pack import Pack
 from agent.policy import Stakes, Who
 from agent.tool import Arguments
+from memory.discovery import load
 from tools import Context, Fault, Result, Risk, tool
 from tools.packs.newsletter import reports
 from tools.packs.newsletter.archive import Archive
-from tools.packs.newsletter.cycle import Cycle
 from tools.packs.newsletter.outlets import X_KEYS, Outlets
 from tools.packs.newsletter.settings import Settings
+
+if TYPE_CHECKING:
+    from tools.packs.newsletter.cycle import Cycle
 
 __all__ = ["Settings", "build"]
 CYCLE_SECONDS = 900
@@ -24,7 +29,7 @@ RUN_BUDGET = 0.5  # dollars
 def build(assistant: Assistant, settings: Settings) -> Pack:
     archive = Archive(assistant.state)
     outlets = Outlets(assistant, settings, archive)
-    cycle = Cycle(assistant, settings, archive, outlets)
+    running = asyncio.Lock()
 
     async def assess(stakes: Stakes, arguments: Arguments, context: Context) -> Stakes:
         """Either every destination is granted, or one approval covers them all."""
@@ -37,7 +42,11 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
     @tool(reach=Who.OWNER, outward=False, idempotent=True, assess=assess, seconds=CYCLE_SECONDS)
     async def run_newsletter(context: Context, dry_run: bool = False, scheduled: bool = False) -> str:
         """Gather the news and publish an issue. A dry run only shows it. A scheduled one reports only trouble."""
-        return await (cycle.preview(context) if dry_run else cycle.run(context, scheduled=scheduled))
+        cycle: Cycle = (await load("tools.packs.newsletter.cycle")).Cycle(assistant, settings, archive, outlets)
+        if dry_run:
+            return await cycle.preview(context)
+        async with running:
+            return await cycle.run(context, scheduled=scheduled)
 
     @tool(risk=Risk.READ, trusted=True, reach=Who.OWNER)
     async def newsletter_stats() -> str:

@@ -6,9 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from agent.state import State
-from tools.packs.newsletter.issue import Issue, Story
-from tools.packs.newsletter.items import Mark
-from tools.packs.newsletter.ranking import DAY
+from tools.packs.newsletter.issue import DAY, Issue, Story
 
 ISSUE, PUBLISHED, CYCLES = "newsletter:issue:", "newsletter:published", "newsletter:cycles"
 KEPT_ISSUES, KEPT_MARKS, KEPT_CYCLES = 100, 5000, 300
@@ -31,8 +29,9 @@ class Archive:
         await self._state.set(f"{ISSUE}{issue.number}", asdict(issue))
         await self._state.set(f"{ISSUE}{issue.number - KEPT_ISSUES}", None)
 
-    async def published(self) -> list[Mark]:
-        return [Mark(frozenset(links), frozenset(words)) for _, links, words in await self._state.get(PUBLISHED, [])]
+    async def published(self) -> list[list[list[str]]]:
+        """Each story's links and words."""
+        return [mark for _, *mark in await self._state.get(PUBLISHED, [])]
 
     async def remember(self, issue: Issue) -> None:
         rows = [row for row in await self._state.get(PUBLISHED, []) if row[1:] not in issue.marks]

@@ -9,6 +9,7 @@ from tools import Context, Fault
 from tools.packs.newsletter import formats, reports
 from tools.packs.newsletter.archive import Archive
 from tools.packs.newsletter.issue import Issue
+from tools.packs.newsletter.items import Mark
 from tools.packs.newsletter.outlets import Outlets
 from tools.packs.newsletter.ranking import select
 from tools.packs.newsletter.settings import FEWEST, Settings
@@ -20,7 +21,6 @@ from tools.packs.newsletter.writing import write
 class Cycle:
     def __init__(self, assistant: Assistant, settings: Settings, archive: Archive, outlets: Outlets) -> None:
         self._assistant, self._settings, self._archive, self._outlets = assistant, settings, archive, outlets
-        self._running = asyncio.Lock()
 
     async def preview(self, context: Context) -> str:
         issue, notes = await self._draft(context, dry_run=True)
@@ -31,31 +31,29 @@ class Cycle:
 
     async def run(self, context: Context, *, scheduled: bool) -> str:
         """A scheduled run reports only new trouble."""
-        async with self._running:
-            issues, notes = await self._archive.issues(), list[str]()
-            ours = [issue for issue in issues if not issue.fates or issue.call == context.key]
-            for unfinished in ours:
-                await self._publish(unfinished, context)
-            if not ours or (not scheduled and all(issue.call != context.key for issue in ours)):
-                issue, notes = await self._draft(context, dry_run=False)
-                if issue:
-                    issue.scheduled = scheduled
-                    await self._archive.keep(issue)
-                    await self._publish(issue, context)
-                    ours.append(issue)
-            if scheduled:
-                earlier = [issue for issue in issues if issue not in ours]
-                return "\n".join(reports.trouble(issue, earlier) for issue in ours).strip()
-            return "\n\n".join(filter(None, [*map(reports.published, ours), "\n".join(notes)]))
+        issues, notes = await self._archive.issues(), list[str]()
+        ours = [issue for issue in issues if not issue.fates or issue.call == context.key]
+        for unfinished in ours:
+            await self._publish(unfinished, context)
+        if not ours or (not scheduled and all(issue.call != context.key for issue in ours)):
+            issue, notes = await self._draft(context, dry_run=False)
+            if issue:
+                issue.scheduled = scheduled
+                await self._archive.keep(issue)
+                await self._publish(issue, context)
+                ours.append(issue)
+        if scheduled:
+            earlier = [issue for issue in issues if issue not in ours]
+            return "\n".join(reports.trouble(issue, earlier) for issue in ours).strip()
+        return "\n\n".join(filter(None, [*map(reports.published, ours), "\n".join(notes)]))
 
     async def _draft(self, context: Context, *, dry_run: bool) -> tuple[Issue | None, list[str]]:
         settings, archive, now = self._settings, self._archive, time.time()
         if not (sources := sources_of(settings.sources)):
             raise Fault("The newsletter has no source; set NEWSLETTER_SOURCES or NEWSLETTER_FEEDS.")
         items, failures = await gather(sources, settings.sources.allowed_hosts)
-        found = await asyncio.to_thread(
-            select, items, await archive.published(), settings.topics, settings.stories, now
-        )
+        published = [Mark(frozenset(links), frozenset(words)) for links, words in await archive.published()]
+        found = await asyncio.to_thread(select, items, published, settings.topics, settings.stories, now)
         enough = len(found.chosen) >= FEWEST
         if not dry_run:
             await archive.count(time=now, items=len(items), skipped=not enough, failures=failures)

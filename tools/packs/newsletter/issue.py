@@ -1,6 +1,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+DAY = 86400
+
 
 class Fate(StrEnum):
     """What became of an issue at one destination."""

@@ -77,7 +77,7 @@ class Outlets:
             try:
                 await (self._post_to_discord(issue) if destination == "discord" else self._post_to_x(issue))
             except ApiFault as fault:
-                if fault.sent and not 400 <= fault.status < 500:
+                if not fault.refused:
                     return Result(f"{UNKNOWN}: {fault}", failed=True)
                 raise
             return ""

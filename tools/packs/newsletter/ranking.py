@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tools.packs.newsletter.issue import DAY
 from tools.packs.newsletter.items import Item, Mark
 
-DAY = 86400
 OLDEST = 7 * DAY  # arXiv is silent at weekends, and a model takes days to trend
 RECENT = 120  # published items, about a day's, that a new one should not resemble
 LEAST_RELEVANCE, LEAST_NOVELTY = 0.5, 0.35

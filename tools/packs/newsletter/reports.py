@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 from agent.assistant import Assistant
 from tools.packs.newsletter.archive import Archive
-from tools.packs.newsletter.issue import Fate, Issue
+from tools.packs.newsletter.issue import DAY, Fate, Issue
 from tools.packs.newsletter.outlets import TOOLS
-from tools.packs.newsletter.ranking import DAY
 from tools.packs.newsletter.text import plain
 
 SOURCE = "newsletter"  # in the ledger

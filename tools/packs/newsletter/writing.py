@@ -3,15 +3,16 @@
 import asyncio
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from agent.assistant import Assistant
 from agent.ledger import Account
+from agent.prompts import prompt
 from memory.faults import Fault
 from tools.packs.newsletter.issue import Story
 from tools.packs.newsletter.ranking import Candidate
 from tools.packs.newsletter.text import plain, shorten
+from tools.parsing import object_in
 
 HOOK_CHARS, HEADLINE_CHARS, TAKEAWAY_CHARS, SOURCES_CHARS = 180, 120, 300, 80
 SECONDS = 180
@@ -19,7 +20,7 @@ SECONDS = 180
 
 async def write(assistant: Assistant, chosen: Sequence[Candidate], account: Account) -> tuple[str, list[Story], str]:
     """The hook, the stories, and what went wrong. Whatever the model does not supply is in the feed's own words."""
-    instructions = await asyncio.to_thread(Path(__file__).with_name("writing.md").read_text, encoding="utf-8")
+    instructions = prompt("writing", __file__)
     items = [{"n": n, "title": each.items[0].title, "text": _summary(each)} for n, each in enumerate(chosen, 1)]
     answer, trouble = "", "The model left some out."
     try:
@@ -27,7 +28,7 @@ async def write(assistant: Assistant, chosen: Sequence[Candidate], account: Acco
             answer = await assistant.models.write("fast", instructions, json.dumps(items, ensure_ascii=False), account)
     except (Fault, TimeoutError) as error:
         trouble = str(error) or "The model took too long."
-    copy = _object_in(answer)
+    copy = object_in(answer)
     rows = copy["stories"] if isinstance(copy.get("stories"), list) else []
     written = {str(row.get("n")): row for row in rows if isinstance(row, dict)}
     stories, whole = [], True
@@ -48,16 +49,6 @@ async def write(assistant: Assistant, chosen: Sequence[Candidate], account: Acco
 
 def _summary(candidate: Candidate) -> str:
     return next((item.summary for item in candidate.items if item.summary), "")
-
-
-def _object_in(answer: str) -> dict[str, Any]:
-    """Models wrap JSON in fences and remarks."""
-    answer = answer.rpartition("</think>")[2]
-    try:
-        found: dict[str, Any] = json.JSONDecoder(strict=False).raw_decode(answer, answer.index("{"))[0]
-    except (ValueError, RecursionError):
-        return {}
-    return found
 
 
 def _line(row: dict[str, Any], name: str, longest: int) -> str:

@@ -13,8 +13,9 @@ from tools import Context, Fault, Result, Risk, tool
 from tools.packs.skills.folders import other_files, read_other
 from tools.packs.skills.learning import learning_tools, waiting
 from tools.packs.skills.library import GENERAL, Library
-from tools.packs.skills.skill import MODES, Skill, slug, words_in
+from tools.packs.skills.skill import MODES, Skill, words_in
 from tools.packs.skills.steering import impose, suggest
+from tools.parsing import slug
 
 SUGGESTED = 20
 VERBS = {"learn": ("learn_skill", "url"), "enable": ("enable_skill", "name"), "delete": ("delete_skill", "name")}
@@ -64,6 +65,19 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         others = await asyncio.to_thread(other_files, skill.path)
         return skill.text + (f"\n\nIts other files, for `file`: {', '.join(others)}" if others else "")
 
+    async def choose(thread: Thread, name: str) -> str:
+        mode = slug(name) if slug(name) in MODES else (await named(name)).name
+        await assistant.threads.set_options(thread, skill=mode)
+        told = {"auto": "I pick a skill by the words of each message.", "off": "No skill applies by itself here."}
+        return told.get(mode, f"I answer by the skill {mode} here, until `/skill auto` or `/skill off`.")
+
+    @tool(risk=Risk.WRITE_LOW, trusted=True, lasting=True, idempotent=True, reach=Who.OWNER)
+    async def choose_skill(context: Context, name: str) -> Result:
+        """Answer this conversation by a skill from now on, when asked to. `auto` or `off` ends that."""
+        if context.thread.channel == BACKGROUND:
+            raise Fault("A job keeps the skill that it was given; use_skill reads another.")
+        return Result(told := await choose(context.thread, name), receipt=told)
+
     @command("skills", "Work", usage="[learn URL | enable NAME | delete NAME]")
     async def skills_command(context: Context, argument: str) -> Result | str:
         """List the skills, or learn, enable or delete one."""
@@ -91,10 +105,7 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         """Set how this conversation is answered."""
         if not argument:
             return f"The skill here is {mode_of(context.thread)}; /skills lists the others."
-        mode = slug(argument) if slug(argument) in MODES else (await named(argument)).name
-        await assistant.threads.set_options(context.thread, skill=mode)
-        told = {"auto": "I pick a skill by the words of each message.", "off": "No skill applies by itself here."}
-        return told.get(mode, f"I answer by the skill {mode} here, until `/skill auto` or `/skill off`.")
+        return await choose(context.thread, argument)
 
     async def check() -> str:
         await library.refresh()
@@ -104,9 +115,9 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
             raise Fault(" ".join(library.problems))
         return f"{len(library.skills)} loaded"
 
-    tools = [use_skill, *learning_tools(assistant, library, settings.allowed_hosts)]
+    tools = [use_skill, choose_skill, *learning_tools(assistant, library, settings.allowed_hosts)]
     return Pack(
-        GENERAL, "learn skills", tools=tools, commands=[skills_command, skill_command], shape=shape, check=check
+        GENERAL, "learn, choose", tools=tools, commands=[skills_command, skill_command], shape=shape, check=check
     )
 
 

@@ -16,7 +16,8 @@ from tools.fetching import fetch
 from tools.packs.skills.folders import MAIN, PIN, find, in_folder, other_files, pin, read_small
 from tools.packs.skills.library import Library
 from tools.packs.skills.scan import scan
-from tools.packs.skills.skill import Skill, parse_skill, slug
+from tools.packs.skills.skill import Skill, parse_skill
+from tools.parsing import slug
 
 REVIEW = "skills-review"
 REVIEW_CHARS = 60_000

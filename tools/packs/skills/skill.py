@@ -7,6 +7,7 @@ from typing import Any
 
 from memory.faults import Fault
 from memory.frontmatter import split_front_matter
+from tools.parsing import slug
 
 SKILL_CHARS = 100_000
 SCOPES = ("none", "core", "archive")
@@ -31,10 +32,6 @@ class Skill:
 
 def words_in(text: str) -> tuple[str, ...]:
     return tuple(re.findall(_WORD, text.casefold()))
-
-
-def slug(name: str) -> str:
-    return re.sub(r"[\W_]+", "-", name.casefold()).strip("-")
 
 
 def parse_skill(text: str, name: str = "") -> Skill:

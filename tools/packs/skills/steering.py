@@ -6,7 +6,7 @@ from agent.registry import Registry
 from tools.packs.skills.skill import Skill
 
 HINT_CHARS = 2000
-KEPT = frozenset({"use_skill", PLAN_TOOL})
+KEPT = frozenset({"use_skill", "choose_skill", PLAN_TOOL})
 
 
 def suggest(profile: Profile, skill: Skill) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from pydantic import PositiveFloat, PositiveInt
 
@@ -10,6 +9,7 @@ from agent.assistant import Assistant
 from agent.pack import Pack
 from agent.policy import Stakes, Who
 from agent.profile import Profile
+from agent.prompts import prompt
 from agent.threads import Thread
 from agent.tool import Arguments, Tool
 from memory.section import Section
@@ -21,7 +21,7 @@ from tools.sandbox import Limits
 
 NAME = "toolmaker"
 INDEX_CHARS = 200
-INSTRUCTIONS = Path(__file__).with_name("instructions.md").read_text(encoding="utf-8").strip()
+INSTRUCTIONS = prompt("instructions", __file__)
 
 
 class Settings(Section):

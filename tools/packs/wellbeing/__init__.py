@@ -81,7 +81,6 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         return [
             Job(call, when, name, title, kind="wellbeing-nudge", stale_after=fresh_for)
             for name, title, call, when, fresh_for in plan
-            if when.lower() != "off"
         ]
 
     tools = [wellbeing_nudge, record_routine, routine_check_in]
