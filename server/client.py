@@ -1,57 +1,67 @@
 """How a command reaches the assistant: through the process that holds the home, or by holding it itself."""
 
 import asyncio
-import json
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
+from json import dumps, loads
 from typing import Any
+from urllib.parse import urlencode
 
-import httpx
+import httpcore
 
 from agent.home import Home
 from memory.faults import Fault
 from server import lock
 from server.config import Config
-from server.settings import server_settings
 from server.token import api_token
 
 PATIENT_SECONDS = 2
 
 
 class Client:
-    def __init__(self, http: httpx.AsyncClient) -> None:
-        self.http = http
+    """It uses httpcore, since importing httpx on top of it would take longer than most commands' work."""
+
+    def __init__(self, config: Config, pool: httpcore.AsyncConnectionPool, base: str) -> None:
+        self._config, self._home, self._pool, self._base = config, Home(config.home), pool, base
 
     async def request(self, method: str, path: str, **options: Any) -> Any:
-        async with self._open(method, path, **options) as response:
-            return json.loads(await response.aread())
+        async with self._open(method, path, "application/json", **options) as response:
+            return loads(await response.aread())
 
     async def events(self, method: str, path: str, **options: Any) -> AsyncIterator[tuple[str, dict[str, Any]]]:
-        async with self._open(method, path, headers={"Accept": "text/event-stream"}, **options) as response:
+        async with self._open(method, path, "text/event-stream", **options) as response:
             rest = b""
-            async for data in response.aiter_bytes():
+            async for data in response.aiter_stream():
                 *frames, rest = (rest + data).split(b"\n\n")
                 for frame in frames:
                     if frame.startswith(b"event: "):
                         kind, _, payload = frame.removeprefix(b"event: ").partition(b"\ndata: ")
                         if kind == b"error":
-                            raise Fault(json.loads(payload)["detail"])
-                        yield kind.decode(), json.loads(payload)
+                            raise Fault(loads(payload)["detail"])
+                        yield kind.decode(), loads(payload)
 
     def say(self, text: str, thread: str) -> AsyncIterator[tuple[str, dict[str, Any]]]:
         text = text.encode(errors="replace").decode()
         return self.events("POST", "/message", json={"content": text, "thread_id": thread, "source": "terminal"})
 
     @asynccontextmanager
-    async def _open(self, method: str, path: str, **options: Any) -> AsyncIterator[httpx.Response]:
+    async def _open(
+        self, method: str, path: str, accept: str, *, params: Mapping[str, Any] = {}, json: Any = None
+    ) -> AsyncIterator[httpcore.Response]:
+        url = f"{self._base}{path}?{urlencode(params, doseq=True)}"
+        bearer = f"Bearer {api_token(self._config, self._home)}"
+        headers = {b"Authorization": bearer.encode(), b"Accept": accept.encode(), b"Content-Type": b"application/json"}
+        content = None if json is None else dumps(json, ensure_ascii=False).encode(errors="backslashreplace")
         try:
-            async with self.http.stream(method, path, **options) as response:
-                if response.is_error:
-                    raise Fault(json.loads(await response.aread())["detail"])
+            async with self._pool.stream(method, url, headers=[*headers.items()], content=content) as response:
+                if response.status == 401:
+                    raise Fault("The running Famulus has another API token; give both the same FAMULUS_API_TOKEN.")
+                if response.status >= 400:
+                    raise Fault(loads(await response.aread())["detail"])
                 yield response
-        except httpx.TransportError:
+        except (httpcore.NetworkError, httpcore.ProtocolError):
             raise Fault("The server stopped; whatever it had accepted is answered at its next start.") from None
 
 
@@ -59,18 +69,9 @@ class Client:
 async def connect(config: Config, address: str | None = None) -> AsyncIterator[Client]:
     async with AsyncExitStack() as stack:
         address = address or await _find_or_become_holder(config, stack)
-        over_tcp = address.startswith("http")
-        home, settings = Home(config.home), server_settings(config)
-
-        def sign(request: httpx.Request) -> httpx.Request:
-            request.headers["Authorization"] = f"Bearer {api_token(settings, home)}"
-            return request
-
-        # Only this machine is ever reached, and without TLS, so loading certificates would be time lost.
-        transport = httpx.AsyncHTTPTransport(uds=None if over_tcp else address, verify=False)
-        base = address if over_tcp else "http://famulus"
-        http = httpx.AsyncClient(base_url=base, auth=sign, transport=transport, timeout=None, trust_env=False)
-        yield Client(await stack.enter_async_context(http))
+        socket, base = (None, address) if address.startswith("http") else (address, "http://famulus")
+        pool = await stack.enter_async_context(httpcore.AsyncConnectionPool(uds=socket, keepalive_expiry=5))
+        yield Client(config, pool, base)
 
 
 async def _find_or_become_holder(config: Config, stack: AsyncExitStack) -> str:

@@ -6,18 +6,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic_core import ValidationError
 
 from agent.home import read_text
-from agent.settings import Provider
 from agent.yamlfile import line_of, parse_yaml
 from memory.faults import Fault
 from memory.secrets import MASK
 from server import variables
 
-S = TypeVar("S", bound=BaseModel)
+if TYPE_CHECKING:  # every command reads the settings, and few need pydantic or the floors below
+    from pydantic import BaseModel
+
+S = TypeVar("S", bound="BaseModel")
 Key = tuple[str, ...]
 
 _HERE = Path(__file__).parent
@@ -180,7 +182,7 @@ def _misplaced(key: Key, shipped: dict[str, Any]) -> tuple[int, str] | None:
         if node == {} or (isinstance(node, str) and _FAMILY.fullmatch(node)):
             return None
         if key[:depth] == _PROVIDERS:
-            node = {name: dict.fromkeys(Provider.model_fields, "")}
+            node = {name: {field: "" for provider in node.values() for field in provider}}
         if not isinstance(node, dict):
             return depth, f"{'.'.join(key[:depth])} takes one value, not a section."
         if name not in node:

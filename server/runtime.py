@@ -40,7 +40,7 @@ class Runtime:
 
     @property
     def token(self) -> str:
-        token = api_token(self.server, self.assistant.home)
+        token = api_token(self.config, self.assistant.home)
         if token != self._built.get("@token"):
             self._built["@token"] = token
             self.assistant.secrets.learn([token])

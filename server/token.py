@@ -5,21 +5,25 @@ import secrets
 
 from agent.home import Home, write_atomically
 from memory.faults import Fault
+from server.config import Config
 from server.lock import make_home
-from server.settings import ServerSettings
 
 FILE = "token"
 
 
-def api_token(settings: ServerSettings, home: Home) -> str:
+def api_token(config: Config, home: Home) -> str:
     """It is read at each use, so a rotation reaches a running server."""
-    return settings.api_token or (home.read(FILE) or "").strip() or _make(home, replace=False)
+    return _configured(config) or (home.read(FILE) or "").strip() or _make(home, replace=False)
 
 
-def rotate(settings: ServerSettings, home: Home) -> str:
-    if settings.api_token:
+def rotate(config: Config, home: Home) -> str:
+    if _configured(config):
         raise Fault("The token is set by FAMULUS_API_TOKEN; change it there, or unset it to have one made.")
     return _make(home, replace=True)
+
+
+def _configured(config: Config) -> str:
+    return str(config.settings["server", "api_token"].value).strip()
 
 
 def _make(home: Home, *, replace: bool) -> str:

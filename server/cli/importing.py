@@ -26,7 +26,7 @@ async def _import(config: Config, wanted: dict[str, Any]) -> dict[str, Any]:
     report, rewind = None, "\r\x1b[K" if sys.stderr.isatty() else ""
     try:
         async with connect(config) as client:
-            async for kind, update in client.events("POST", "/imports", content=json.dumps(wanted)):
+            async for kind, update in client.events("POST", "/imports", json=wanted):
                 if kind == "report":
                     report = update
                 else:
