@@ -16,7 +16,7 @@ from agent.embedders import Embedders
 from agent.executor import Executor
 from agent.home import Home
 from agent.inbox import Inbox
-from agent.journal import Journal, Replaced
+from agent.journal import Replaced
 from agent.ledger import Ledger
 from agent.local_dispatcher import LocalDispatcher
 from agent.models.client import Models
@@ -24,7 +24,7 @@ from agent.outbox import TOPIC as OUTBOX
 from agent.outbox import Outbox
 from agent.pack import MOUNTED, Pack, Service
 from agent.registry import Registry
-from agent.replies import finish
+from agent.replies import finish_stopped
 from agent.rules import Rules
 from agent.settings import Settings
 from agent.state import State
@@ -118,8 +118,7 @@ class Assistant:
         stopping = [event for event in window.pending if event.id < before or event in window.taken] if window else []
         if window and stopping:
             with suppress(Replaced):
-                journal = Journal(self, window.thread)
-                await finish(self, replace(window, pending=stopping), journal, "Stopped.", stopped="command")
+                await finish_stopped(self, replace(window, pending=stopping))
         self.dispatcher.wake((thread_id, False))
         return bool(stopping or withdrawn)
 

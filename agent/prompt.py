@@ -70,6 +70,7 @@ class History:
     turn: int | None = None
     images: Mapping[int, Sequence[File]] = field(default_factory=dict)  # by event, for the turn under way only
     _clip: int = 0
+    _call_ids: set[str] = field(default_factory=set)
 
     def messages(self, exchanges: Sequence[Exchange], hints: Sequence[str] = ()) -> list[Message]:
         result_chars = self.settings.limits.result_chars
@@ -103,19 +104,21 @@ class History:
         if said.kind == Kind.REPLY or said.id in self.sight.stubbed:
             stubs = [self._text(result) for result in exchange.results if result and result.id in self.sight.stubbed]
             return [{"role": "assistant", "content": "\n".join([self._text(said), *stubs])}]
-        calls, under_way = said.data["calls"], said.turn == self.turn
-        step = {"role": "assistant", "content": said.text or None, "tool_calls": [self._call(call) for call in calls]}
-        if under_way:  # some providers refuse a tool loop that lacks their own reasoning
+        calls = [self._call(call, f"call_{said.id}_{index}") for index, call in enumerate(said.data["calls"])]
+        step: Message = {"role": "assistant", "content": said.text or None, "tool_calls": calls}
+        if said.turn == self.turn:  # some providers refuse a tool loop that lacks their own reasoning
             step |= said.data.get("reasoning", {})
         results = (self._text(result) if result else UNFINISHED for result in exchange.results)
         pairs = zip(calls, results, strict=True)
         return [step, *({"role": "tool", "tool_call_id": call["id"], "content": text} for call, text in pairs)]
 
-    def _call(self, call: Mapping[str, Any]) -> Message:
-        arguments = call["arguments"]
+    def _call(self, call: Mapping[str, Any], spare_id: str) -> Message:
+        """Some models number each step's calls from `call_0`, and some providers refuse an id that comes twice."""
+        call_id, arguments = spare_id if call["id"] in self._call_ids else call["id"], call["arguments"]
+        self._call_ids.add(call_id)
         if call.get("broken") or len(arguments) > self.room // 4:  # providers refuse history that is not JSON
             arguments = "{}"
-        return {"id": call["id"], "type": "function", "function": {"name": call["name"], "arguments": arguments}}
+        return {"id": call_id, "type": "function", "function": {"name": call["name"], "arguments": arguments}}
 
     def _text(self, event: Event) -> str:
         if event.id in self.sight.stubbed:

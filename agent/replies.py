@@ -1,12 +1,15 @@
 """Ends a turn. The reply is the model's words, followed by what code itself has to say."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from agent.briefing import Briefing, sight_of
+from agent.command import parse_command
 from agent.journal import Journal
 from agent.taint import defuse, given_urls
 from agent.window import Exchange, Window
-from memory.events import Kind
+from memory.events import Event, Kind
 
 if TYPE_CHECKING:
     from agent.assistant import Assistant
@@ -15,7 +18,13 @@ DECIDED = "That has been decided already."
 
 
 async def finish(
-    assistant: "Assistant", window: Window, journal: Journal, text: str, briefing: Briefing | None = None, **data: Any
+    assistant: "Assistant",
+    window: Window,
+    journal: Journal,
+    text: str,
+    briefing: Briefing | None = None,
+    also: Sequence[Event] = (),
+    **data: Any,
 ) -> None:
     """With a briefing, `text` is the model's answer to it. Without, code has ended the turn."""
     if window.pending[0].kind == Kind.COMMAND:
@@ -40,4 +49,17 @@ async def finish(
         data |= {"approvals": asked, "buttons": buttons} if question else {}
     files = [file for result in results if result.data.get("files") for file in await assistant.log.files(result.id)]
     text = "\n\n".join(part for part in parts if part)
-    await journal.answer(inputs, Kind.REPLY, text, untrusted=sight.tainted, files=files, **data)
+    await journal.answer([*inputs, *also], Kind.REPLY, text, untrusted=sight.tainted, files=files, **data)
+
+
+async def finish_stopped(assistant: "Assistant", window: Window) -> None:
+    """One reply for the whole queue. It names the commands that never began, so that none is dropped in silence."""
+    journal = Journal(assistant, window.thread)
+    commands = [event for event in window.pending if event.kind == Kind.COMMAND]
+    typed = (parse_command(event.text) for event in commands if event is not window.pending[0])
+    names = ", ".join(f"/{each[0][:64]}" for each in typed if each)
+    text = f"Stopped. Not run: {names}." if names else "Stopped."
+    if heard := [event for event in window.pending if event.kind != Kind.COMMAND]:
+        await finish(assistant, replace(window, pending=heard), journal, text, also=commands, stopped="command")
+    else:
+        await journal.answer(commands, Kind.RECEIPT, text, stopped="command")

@@ -3,7 +3,9 @@ import json
 
 import pytest
 
-from tests.kit.model import HANG, Call, Status
+from agent.command import command
+from agent.pack import Pack
+from tests.kit.model import HANG, Call, Deltas, Status
 from tests.kit.standin import eventually
 from tools import Risk, tool
 
@@ -100,6 +102,43 @@ async def test_stop_ends_a_hanging_turn_and_answers_its_caller(app, model):
     assert await waiting == "Stopped."
     assert await app.say("/stop") == "Nothing is running here."
     assert await app.say("next") == "ok"
+
+
+@pytest.mark.parametrize("first", ["think", "/wait"])
+async def test_stop_reaches_what_is_queued_behind_a_command(app, model, first):
+    @command("wait", "Chat")
+    async def wait(context, argument):
+        await asyncio.Event().wait()
+
+    await (await app.start()).assistant.mount("wait", Pack("wait", commands=[wait]))
+    model.default = HANG
+    for text in (first, "/remind in 5m tea", "and this", "/new", "and that"):
+        await app.say(text, async_mode=True)
+    await app.say("/stop")
+    assert await app.replies() == ["Stopped. Not run: /remind, /new.", "Ready for something else."]
+    assert (await app.get("/health"))["queues"]["messages"] == 0 and await app.get("/schedules") == []
+
+
+async def test_forgetting_reaches_what_is_queued_behind_a_command(app, model):
+    model.default = HANG
+    await app.start()
+    for text in ("think", "/new", "about the axolotl"):
+        await app.say(text, async_mode=True)
+    await app.post("/memory/forget", text="axolotl", confirm=True)
+    assert "axolotl" not in json.dumps(await app.get("/threads/main"))
+
+
+async def test_a_request_never_repeats_a_call_id_that_the_model_reused(app, model):
+    def reusing(query):
+        function = {"name": "recall", "arguments": json.dumps({"query": query})}
+        return Deltas([{"tool_calls": [{"index": n, "id": f"call_{n}", "function": function}]} for n in range(2)])
+
+    model.script(reusing("a"), reusing("b"), "one", reusing("c"), "two")
+    await app.start()
+    assert [await app.say("go"), await app.say("on")] == ["one", "two"]
+    before, last = (request["messages"] for request in model.requests[-2:])
+    ids = [call["id"] for message in last for call in message.get("tool_calls", ())]
+    assert len(set(ids)) == 6 and ids[:2] == ["call_0", "call_1"] and last[: len(before)] == before
 
 
 async def test_stop_during_a_tool_leaves_a_valid_history(app, model):
