@@ -14,7 +14,7 @@ from agent.bus import Update
 from agent.context import Context, Result
 from agent.dispatcher import Workers
 from agent.inbox import enqueue
-from agent.policy import Risk, Stakes, Who
+from agent.policy import Decision, Risk, Stakes, Who
 from agent.questions import Buttons, buttons_for, question
 from agent.tables.approvals import approvals, grants
 from agent.threads import BACKGROUND, Thread
@@ -56,7 +56,7 @@ class Approval:
     thread: str
     tool: str
     arguments: Mapping[str, Any]
-    scope: str
+    scope: str  # what "always" would grant; empty if the call will ask again whatever the answer
     reason: str
     tainted: bool
     by_model: bool
@@ -71,15 +71,15 @@ class Approvals:
         self.outcomes: Workers[int] = Workers(self._conclude)
 
     def stage(
-        self, connection: Connection, tool: str, arguments: Any, stakes: Stakes, reason: str, context: Context
+        self, connection: Connection, tool: str, arguments: Any, stakes: Stakes, decision: Decision, context: Context
     ) -> int:
         timeouts = {**USUAL_TIMEOUTS, **self._assistant.settings.permissions.approval_timeouts}
         row = {
             "thread": context.thread.id,
             "tool": tool,
             "arguments": self._assistant.log.clean(arguments),
-            "scope": self._assistant.log.clean(stakes.scope),
-            "reason": reason,
+            "scope": self._assistant.log.clean(stakes.scope) if decision.grantable else "",
+            "reason": decision.reason,
             "tainted": context.tainted,
             "by_model": context.turn is not None,
             "expires": time.time() + timeouts.get(max(stakes.risk, Risk.WRITE_HIGH, key=lambda r: r.rank), 86400),

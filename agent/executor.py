@@ -56,7 +56,7 @@ class Executor:
             if decision.verdict is Verdict.REFUSE:
                 raise Fault(f"{name} was refused: {decision.reason}.")
             if decision.verdict is Verdict.ASK and not approved:
-                return await self._ask(journal, name, arguments, stakes, decision.reason, context)
+                return await self._ask(journal, name, arguments, stakes, decision, context)
             account = Account.of(context.thread, context.profile.budget, "tool")
             if stakes.cost:  # counted first, since a crash or a stop must not make it free
                 async with assistant.ledger.reserve(account, stakes.cost, stakes.cost):
@@ -97,8 +97,8 @@ class Executor:
             )
 
         decision = verdict(granted=(tool.name, stakes.scope) in profile.grants)
-        if decision.verdict is Verdict.ASK and stakes.scope:
-            decision = verdict(granted=await assistant.approvals.granted(tool.name, stakes.scope))
+        if decision.grantable and stakes.scope and await assistant.approvals.granted(tool.name, stakes.scope):
+            return verdict(granted=True)
         return decision
 
     async def _invoke(self, tool: Tool, arguments: Arguments, stakes: Stakes, context: Context) -> Result:
@@ -126,10 +126,10 @@ class Executor:
         return replace(value, untrusted=untrusted, outside=value.outside or not (tool.trusted or value.failed))
 
     async def _ask(
-        self, journal: Journal, name: str, arguments: Arguments, stakes: Stakes, reason: str, context: Context
+        self, journal: Journal, name: str, arguments: Arguments, stakes: Stakes, decision: Decision, context: Context
     ) -> Result:
         def store(connection: Connection) -> Result:
-            number = self._assistant.approvals.stage(connection, name, arguments, stakes, reason, context)
+            number = self._assistant.approvals.stage(connection, name, arguments, stakes, decision, context)
             text = f"Not run yet: it awaits the owner's approval {number}. You will be told the outcome."
             return self._store(connection, name, context, Result(text, untrusted=False, approval=number))
 

@@ -74,6 +74,7 @@ class Stakes:
 class Decision:
     verdict: Verdict
     reason: str = ""
+    grantable: bool = False  # it asks, and with a grant it would not
 
 
 def decide(
@@ -115,5 +116,5 @@ def decide(
     if not reason:
         return Decision(Verdict.RUN)
     if who.reaches(Who.CALLER):
-        return Decision(Verdict.ASK, reason)
+        return Decision(Verdict.ASK, reason, grantable=proven and not stakes.question)
     return Decision(Verdict.REFUSE, f"{reason}, and only the owner can approve")

@@ -73,6 +73,21 @@ async def test_always_covers_one_tool_and_one_destination(app, model, sent):
     assert "Approval 3" in await app.say("once more")
 
 
+async def test_always_is_not_offered_where_no_grant_would_hold(app, model, sent):
+    async def insist(stakes, arguments, context):
+        return replace(stakes, question="it cannot be undone")
+
+    app.assistant.register(replace(tool(scope="to", assess=insist)(lambda to: None), name="erase"))
+    pipe = await Pipe().mount(app.assistant)
+    model.script(Call("erase", to="a"), Call("post", to="a"))
+    await app.say("go")
+    await pipe.say("post", "phone", Who.CALLER)
+    pending = await app.say("/pending")
+    assert "Approval 2" in pending and "always" not in pending
+    assert await app.say("/approve 1 always") == "Approved 1 (erase), for this once only."
+    assert await app.assistant.approvals.grants() == []
+
+
 async def test_an_unanswered_approval_expires_with_no_model_call(app, model, sent):
     await app.again(APPROVAL_TIMEOUTS="WRITE_HIGH=0.3")
     model.script(Call("post", to="a"))

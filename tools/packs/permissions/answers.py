@@ -31,8 +31,8 @@ def commands(assistant: Assistant) -> list[Command]:
             except Fault as fault:
                 lines.append(str(fault))
                 continue
-            lasting = ", and from now on for this destination" if always and decided.scope else ""
-            lines.append(f"{'Approved' if approve else 'Denied'} {number} ({decided.tool}){lasting}.")
+            lasting = ", and from now on for this destination" if decided.scope else ", for this once only"
+            lines.append(f"{'Approved' if approve else 'Denied'} {number} ({decided.tool}){lasting if always else ''}.")
         return "\n".join(lines)
 
     @command("approve", "Permission", usage="[NUMBER|all] [always]", urgent=True, everyday=True)
