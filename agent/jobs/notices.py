@@ -28,12 +28,12 @@ def notice_for(stored: Stored, outcome: Outcome, seen: str | None) -> Notice:
     if outcome.failed and not expected:
         failures = max(stored.failures + 1, patience if outcome.final else 0)
         text = f"{name} {'is broken' if watching else 'failed'}: {outcome.text[:SHOWN_CHARS]}"
-        if stored.trigger.recurring:
+        if again := stored.trigger.recurring and not (stored.trigger.until and stored.next_run is None):
             text += "\n\nIt stays scheduled, and I will tell you when it works again."
         else:
             text += f"\n\n`/jobs run {stored.id}` tries it again."
         first = stored.failures < patience <= failures
-        return Notice(text if first or not stored.trigger.recurring else "", failures, stored.alarm)
+        return Notice(text if first or not again else "", failures, stored.alarm)
 
     if isinstance(action, Watch):
         notice = _watched(name, action, outcome, seen, stored.alarm)

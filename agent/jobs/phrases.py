@@ -77,7 +77,7 @@ class Unreadable(Fault):
     def __init__(self, text: str) -> None:
         super().__init__(
             f'I cannot read {text[:80]!r} as a time. Try "in 5m", "Thursday at 3pm", "12 March 14:00", "every 1h", '
-            '"weekdays at 9am", "monthly on the 1st at 8am" or cron, as in "0 9 * * 1-5".'
+            '"weekdays at 9am", "daily at 8am until Friday", "monthly on the 1st" or cron, as in "0 9 * * 1-5".'
         )
 
 

@@ -85,6 +85,12 @@ def change_job(connection: Connection, number: int, **values: Any) -> None:
     connection.execute(jobs.update().where(jobs.c.id == number).values(values))
 
 
+def move_job(connection: Connection, number: int, old: float, new: float | None) -> bool:
+    """Fails if somebody else has moved, paused or cancelled the job meanwhile."""
+    unchanged = (jobs.c.id == number) & (jobs.c.next_run == old)
+    return bool(connection.execute(jobs.update().where(unchanged).values(next_run=new)).rowcount)
+
+
 def change_run(connection: Connection, number: int, **values: Any) -> bool:
     """Does nothing to a run that has ended."""
     still_open = (runs.c.id == number) & runs.c.state.in_(OPEN)

@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 FIRST_RETRY = 30  # seconds, and four times as long for each further one
 KEPT_CHARS = 100_000
-MAILBOXES = ("email", "imap")
 
 
 async def destination_of(assistant: "Assistant", job: Job) -> Thread:
@@ -144,7 +143,7 @@ class Runner:
         thread = threads.ensure(connection, destination)
         untrusted = job.untrusted or (outcome.untrusted and notice.quotes)
         data: dict[str, object] = {"job": stored.id}
-        if thread.channel in MAILBOXES or (job.title and job.label not in text):  # a chat shows it as a heading
+        if thread.channel == "email" or (job.title and job.label not in text):  # a chat shows it as a heading
             data["subject"] = defuse(job.label) if job.untrusted else job.label
         event = thread.event(Kind.REPLY, text, untrusted=untrusted, speaker=outbox.speaker, data=data)
         expires = None if job.stale_after is None or notice.failures else run.slot + job.stale_after

@@ -8,9 +8,10 @@ from sqlalchemy import Connection, func, select
 
 from agent.dispatcher import Workers
 from agent.jobs.job import TOPIC, UNDER_WAY, RunState
-from agent.jobs.rows import add_run, change_run
+from agent.jobs.rows import add_run, change_run, move_job
 from agent.jobs.runner import Runner
 from agent.jobs.triggers import Trigger
+from agent.jobs.zones import follow_zone
 from agent.tables.jobs import jobs, runs
 
 if TYPE_CHECKING:
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 BATCH = 100
 LONGEST_SLEEP = 60  # the wall clock may jump, as after a laptop's sleep
-ZONE_KEY = "jobs:zone"
 
 
 class Scheduler:
@@ -27,16 +27,18 @@ class Scheduler:
         self._assistant = assistant
         self._database = assistant.database
         self._concurrency = concurrency
-        self._zone = ""
+        self._zones = Workers[None](lambda _: follow_zone(assistant))  # beside the scheduler, which must stay on time
 
     async def run(self) -> None:
         workers = Workers[int](Runner(self._assistant).execute)
         try:
-            await self.feed(self._assistant.dispatcher.share_run or workers.wake)
+            await self._feed(self._assistant.dispatcher.share_run or workers.wake)
         finally:
+            await self._zones.interrupt(None)
             await workers.close()
 
-    async def feed(self, hand_out: Callable[[int], None]) -> None:
+    async def _feed(self, hand_out: Callable[[int], None]) -> None:
+        zone = None
         with self._assistant.bus.subscribe(TOPIC) as news:
             for (number,) in await self._database.rows(select(runs.c.id).where(runs.c.state.in_(UNDER_WAY))):
                 hand_out(number)
@@ -44,7 +46,8 @@ class Scheduler:
                 now = time.time()
                 for number in await self._start_due(now):
                     hand_out(number)
-                await self._follow_zone(now)
+                if zone != (zone := self._assistant.settings.owner.timezone):
+                    self._zones.wake(None)
                 slot = select(func.min(jobs.c.next_run)).scalar_subquery()
                 retry = select(func.min(runs.c.due)).where(runs.c.state == RunState.PENDING, runs.c.due > now)
                 (coming,) = await self._database.rows(select(slot, retry.scalar_subquery()))
@@ -60,7 +63,7 @@ class Scheduler:
 
         def store(connection: Connection) -> list[int]:
             for number, at, slot, following in slots:
-                if _move(connection, number, at, following):
+                if move_job(connection, number, at, following):
                     add_run(connection, number, slot, now)
             return self._admit(connection, now)
 
@@ -76,23 +79,3 @@ class Scheduler:
             *connection.scalars(tasks),
         ]
         return [number for number in admitted if change_run(connection, number, state=RunState.RUNNING)]
-
-    async def _follow_zone(self, now: float) -> None:
-        """When the owner moves to another zone, "9am" moves with them."""
-        state, zone = self._assistant.state, self._assistant.settings.owner.timezone
-        if self._zone != zone.key and await state.get(ZONE_KEY) != zone.key:
-            ahead = select(jobs.c.id, jobs.c.next_run, jobs.c.trigger).where(jobs.c.next_run > now)
-            moves = [
-                (number, at, await trigger.after(now, zone))
-                for number, at, fields in await self._database.rows(ahead)
-                if ((trigger := Trigger(**fields)).cron or trigger.days) and not trigger.zone
-            ]
-            await self._database.write(lambda connection: [_move(connection, *move) for move in moves])
-            await state.set(ZONE_KEY, zone.key)
-        self._zone = zone.key
-
-
-def _move(connection: Connection, number: int, old: float, new: float | None) -> bool:
-    """Fails if somebody else has moved, paused or cancelled the job meanwhile."""
-    unchanged = (jobs.c.id == number) & (jobs.c.next_run == old)
-    return bool(connection.execute(jobs.update().where(unchanged).values(next_run=new)).rowcount)

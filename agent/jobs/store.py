@@ -61,7 +61,8 @@ class Jobs:
         if not stored or declared != await self._database.value(select(jobs.c.declared).where(jobs.c.id == stored.id)):
             trigger, first = await self.plan(job.when)
             stored = await self._write(lambda connection: self._store(connection, job, trigger, first, enabled))
-        if enabled and stored.state is not JobState.ACTIVE and (stored.trigger.recurring or stored.state in LIVE):
+        endless = stored.trigger.recurring and not stored.trigger.until
+        if enabled and stored.state is not JobState.ACTIVE and (endless or stored.state in LIVE):
             return await self.resume(stored.id)
         return await self.pause(stored.id) if enabled is False and stored.state is JobState.ACTIVE else stored
 

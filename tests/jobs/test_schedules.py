@@ -25,16 +25,38 @@ async def test_the_receipt_is_in_the_owners_zone_and_only_code_writes_one(app, m
         app, model, when="at 5pm", message="Tea"
     )
     assert [job["next_run"] for job in await app.get("/schedules")] == ["2027-03-01T17:00:00-08:00"]
-    await app.say("/remind daily at 9am stand up")
-    await app.restart(OWNER_TIMEZONE="Europe/Lisbon")
 
-    async def moved():
-        return [job["next_run"] for job in await app.get("/schedules")] == [
-            "2027-03-02T01:00:00Z",
-            "2027-03-02T09:00:00Z",
-        ]
 
-    await eventually(moved)
+async def test_the_calendar_follows_a_new_zone_and_snoozes_keep_their_instant(app, clock, monkeypatch):
+    monkeypatch.setattr("agent.jobs.zones.BATCH", 2)
+    await app.start(OWNER_TIMEZONE="America/Los_Angeles")
+    for when in ("at 5pm", "daily at 9am", "daily at 9am", "every other Friday at 9am", "daily at 9am UTC"):
+        await app.say(f"/remind {when} stand up")
+    await app.say("/schedules snooze 3 Thursday at 9am")
+    await eventually(lambda: app.assistant.state.get("jobs:zone"))
+    await app.restart(OWNER_TIMEZONE="Asia/Tokyo")
+
+    async def followed():
+        return await app.assistant.state.get("jobs:zone") == "Asia/Tokyo"
+
+    await eventually(followed)
+    assert {job["id"]: job["next_run"][5:16] for job in await app.get("/schedules")} == {
+        1: "03-02T10:00",
+        2: "03-02T09:00",
+        3: "03-05T02:00",
+        4: "03-05T09:00",
+        5: "03-02T18:00",
+    }
+
+
+async def test_a_schedule_ends_when_it_was_told_to_even_after_downtime(app, clock):
+    await app.start()
+    assert "It ends on Friday 5 March 2027, 23:59 UTC." in await app.say("/remind daily at 9am until Friday pills")
+    assert "ends Friday" in await app.say("/schedules")
+    await clock.go("2027-03-02T09:00Z")
+    await clock.go("2027-03-09T09:00Z")
+    assert (await app.replies())[2:] == ["pills", "pills\n\n(Late: this was due Friday 5 March 2027, 09:00 UTC.)"]
+    assert await app.get("/schedules") == [] and "give a later end" in await app.say("/schedules resume 1")
 
 
 async def test_a_restart_sends_no_second_copy_and_downtime_makes_one_late_run(app, model, clock):

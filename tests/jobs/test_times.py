@@ -71,7 +71,7 @@ READINGS = {
     "03-06 01:00|03-13 01:00": ["every friday night at 1am"],
     "03-06 00:00|03-20 00:00": ["every other friday at midnight", "every second friday at midnight"],
     "03-02 10:00|03-03 10:00": ["every 24h"],
-    "03-01 13:00|03-01 17:00|03-02 09:00": ["every 4 hours from 9am to 5pm on weekdays"],
+    "03-01 13:00|03-01 17:00|03-02 09:00": ["every 4 hours from 9am to 5pm on weekdays", "every 4h from 9am until 5pm"],
 }
 
 
@@ -82,7 +82,31 @@ async def test_the_ways_in_which_people_type_times(expected):
         assert [f"{wall(slot, LA):%m-%d %H:%M}" for slot in await slots(when, len(wanted))] == wanted, when
 
 
+ENDINGS = {  # how many runs, and the last
+    (4, "03-05 09:00"): [
+        *("every day until Friday", "daily at 9am, till fri", "every morning until 5 March", "0 9 * * * until Friday"),
+        *("every day for 4 days", "daily for the next four days", "weekdays at 9am ending on 2027-03-05"),
+        *("daily at 9am until Friday at noon", "daily at 5pm UTC until Friday", "daily at 5pm until Friday UTC"),
+    ],
+    (5, "03-05 20:00"): ["every day until Friday at 8pm", "daily for 5 days at 8pm", "Mon-Fri 8pm for a week"],
+    (3, "03-01 13:00"): ["every hour for 3 hours", "every 1h until 1pm", "hourly until 1:30pm"],
+    (7, "03-08 09:00"): ["daily until Monday", "daily until next Monday", "daily until next week"],
+    (30, "03-31 09:00"): ["daily until the end of the month", "every day until the 31st"],
+    (14, "03-15 09:00"): ["every day for 2 weeks"],  # across a clock change
+    (2, "03-19 09:00"): ["every other friday for a month"],
+    (5, "03-02 17:00"): ["every 4 hours from 9am until 5pm until tomorrow"],
+}
+
+
+@pytest.mark.parametrize("expected", ENDINGS)
+async def test_a_schedule_can_end(expected):
+    for when in ENDINGS[expected]:
+        found = await slots(when, 99)
+        assert (len(found), f"{wall(found[-1], LA):%m-%d %H:%M}") == expected, when
+
+
 REFUSALS = {
+    "give a later end": ["every day for 10 minutes", "every friday until Wednesday"],
     "weekdays at 9am": ["every blue moon", "", "soon", "5", "every", "tomorrow unless it rains", "-5m", "x" * 999],
     "I cannot read": [
         "5m ago",
@@ -93,8 +117,8 @@ REFUSALS = {
         "at 5pm in 2 hours",
     ],
     "cannot read": [
-        *("every day for 5 days", "every hour for 3 hours", "every morning for 10 days", "every monday in 2 weeks"),
-        *("5 minutes after every hour", "every day 10 minutes", "every month for 2 months", "in 10m 5 minutes"),
+        *("tomorrow for 5 days", "daily until further notice", "daily for friday", "every monday in 2 weeks"),
+        *("5 minutes after every hour", "every day 10 minutes", "daily until mondays", "in 10m 5 minutes"),
         *("friday after next", "after friday", "2 days after 5pm", "at 17h", "in 10:30", "on 12.10"),
         *("every morning and evening", "every monday at 9am and friday at 5pm", "every 6 months on 5 june"),
         *("9am every weekday and 11am on weekends", "tomorrow morning at 3pm"),
@@ -102,7 +126,7 @@ REFUSALS = {
     "morning or evening": ["at 5", "tomorrow at 5:30", "every day at 8"],
     "start or the end": ["every 15th at midnight"],
     "name the month": ["3/4 at 9am", "03.04.2027"],
-    "in the past": ["2001-01-01 10:00", "today at 9am", "this morning"],
+    "in the past": ["2001-01-01 10:00", "today at 9am", "this morning", "daily until 2020-01-01"],
     "cron line": ["61 25 * * *", "0 9 31 2 *"],
     "calendar": ["30 February", "2027-13-01", "in 99999999999 days"],
     "not a time of day": ["25:00", "13pm"],
@@ -146,6 +170,9 @@ def test_what_was_assumed_is_stated():
         ("tomorrow to book a table for 7pm", "tomorrow", "book a table for 7pm"),
         ("to take 2 pills every day at 9am", "every day at 9am", "take 2 pills"),
         ("10m: tea\nand biscuits", "10m", "tea\nand biscuits"),
+        ("daily at 9am for 10 days take the pills", "daily at 9am for 10 days", "take the pills"),
+        ("to water the fern every day until Friday", "every day until Friday", "water the fern"),
+        ("daily at 9am to stretch for 10 minutes", "daily at 9am", "stretch for 10 minutes"),
         ("0 9 * * 1-5 stand-up", "0 9 * * 1-5", "stand-up"),
     ],
 )
@@ -162,7 +189,8 @@ def test_a_reminder_whose_time_is_only_partly_readable_is_refused(typed):
 
 
 WORDS = "every next in at on the of and other last 2nd 31st 0 1 5 29 99 1.5 9am 5pm 17:30 m h day weeks month year "
-WORDS += "feb friday mondays weekdays tomorrow tonight midnight morning from to half past utc * */5 1-5 2027-03-14"
+WORDS += "feb friday mondays weekdays tomorrow tonight midnight morning from to half past utc * */5 1-5 2027-03-14 "
+WORDS += "until for daily"
 
 
 async def test_any_words_give_a_future_time_or_a_fault():
@@ -172,6 +200,32 @@ async def test_any_words_give_a_future_time_or_a_fault():
         with suppress(Fault):
             found = await slots(when, 2)
             assert found[0] >= NOW and found == sorted(set(found)), when
+
+
+UNIT_SECONDS = {"s": 1, " seconds": 1, "m": 60, " min": 60, " minutes": 60, "h": 3600, " hours": 3600}
+
+
+@given(st.integers(1, 500), st.sampled_from([*UNIT_SECONDS]), st.integers(1, 20), st.floats(1.7e9, 2e9))
+def test_an_interval_with_an_end_runs_as_often_as_it_fits(amount, unit, runs, now):
+    found = asyncio.run(slots(f"every {amount}{unit} for {amount * runs}{unit}", 99, now))
+    assert found == pytest.approx([now + n * amount * UNIT_SECONDS[unit] for n in range(1, runs + 1)], abs=1e-3)
+
+
+DAYS = ["%d %B %Y", "%A %d %b %Y", "%B %d, %Y", "%Y-%m-%d", "on %a, %d %B %Y"]
+HOURS = ["%H:%M", "at %H:%M", "%I:%M%p", "at %I.%M %p"]
+
+
+@given(
+    st.datetimes(datetime(2027, 3, 2), datetime(2090, 1, 1)),
+    st.sampled_from(DAYS),
+    st.sampled_from(HOURS),
+    st.booleans(),
+    st.sampled_from([str, str.upper, str.lower]),
+)
+def test_a_time_that_is_written_out_is_read_back(moment, day, hour, day_first, case):
+    moment = moment.replace(second=0, microsecond=0)
+    typed = case(moment.strftime(f"{day} {hour}" if day_first else f"{hour} {day}"))
+    assert parse_when(typed, NOW, LA).at == instant(moment, LA), typed
 
 
 async def test_a_time_that_happens_twice_or_never():

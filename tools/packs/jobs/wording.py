@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 from agent.clock import spell
 from agent.jobs import JobState, RunState, Say, Stored, Task, Watch
 from agent.jobs.job import OBJECTIVE, OPEN
+from agent.jobs.store import LIVE
 from agent.taint import defuse
 
 
@@ -28,6 +29,7 @@ def receipt(stored: Stored, zone: ZoneInfo) -> str:
         return f"{head} is under way."
     first = spell(stored.next_run, zone)
     parts = [f"{head} runs {job.when}; next on {first}." if trigger.recurring else f"{head} is set for {first}."]
+    parts.append(f"It ends on {spell(trigger.until, zone)}." if trigger.until else "")
     parts.append(trigger.assumed)
     if job.channel:
         parts.append(f"It comes by {job.channel}.")
@@ -43,6 +45,8 @@ def line(stored: Stored, zone: ZoneInfo) -> str:
         facts.append("paused")
     if stored.next_run:
         facts.append(f"next {spell(stored.next_run, zone)}")
+    if stored.trigger.until and stored.state in LIVE:
+        facts.append(f"ends {spell(stored.trigger.until, zone)}")
     if stored.alarm:
         facts.append("its condition holds")
     if run and run.state in OPEN:
