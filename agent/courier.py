@@ -11,10 +11,9 @@ from agent.bus import Update
 from agent.channel import Channel, Outgoing, Piece, Rejected, RetryLater
 from agent.dispatcher import Workers
 from agent.outbox import TOPIC, Delivery
-from agent.policy import Who
 from agent.supervisor import cancel, describe
 from agent.tables.outbox import outbox
-from memory.events import File, Kind
+from memory.events import File
 from memory.log import fetch
 from memory.tables.log import events, files
 
@@ -140,19 +139,9 @@ class Courier:
         await asyncio.sleep(wait)  # the whole chat waits, and so do messages that come meanwhile
 
     async def _give_up(self, row: Queued, message: Outgoing, state: Delivery, reason: str) -> None:
-        assistant, event = self._assistant, message.event
-        reason = assistant.secrets.mask(reason).rstrip(".")
+        reason = self._assistant.secrets.mask(reason).rstrip(".")
         logger.error("Delivery on %s is %s: %s", row.channel, state, reason)
-        thread = await assistant.threads.get(event.thread)
-        hint = thread and thread.who is Who.STRANGER and event.kind == Kind.RECEIPT  # or strangers could pester
-        if not hint and not event.data.get("about_delivery"):  # a notice about a notice would never end
-            outcome = "was not delivered" if state is Delivery.FAILED else "may not have arrived (outcome unknown)"
-            notice = f"My {row.channel} message to {row.address} {outcome}: {reason}."
-            if thread and thread.private and not event.untrusted:
-                notice += f" It said:\n\n{event.text[:1000]}"
-            elsewhere = await assistant.outbox.notice_thread(row.channel, event)
-            key = f"undelivered:{event.id}"
-            await assistant.outbox.post(elsewhere, notice, key=key, kind=Kind.RECEIPT, about_delivery=True)
+        await self._assistant.outbox.report(message.event, row.channel, row.address, state, reason)
         # After a refusal the rest would make no sense; after a doubt the rest is still wanted.
         these = UNFINISHED & (outbox.c.event == row.event) if state is Delivery.FAILED else outbox.c.id == row.id
         await self._update(these, state=state, error=reason, piece=None)

@@ -11,17 +11,18 @@ from sqlalchemy import Connection
 
 from agent import threads
 from agent.bus import Update
+from agent.policy import Who
 from agent.quiet import QuietHours
 from agent.tables.outbox import outbox
 from agent.threads import Thread
-from memory.events import OWNER, Event, File, Kind
+from memory.events import Event, File, Kind
 from memory.log import find
 
 if TYPE_CHECKING:
     from agent.assistant import Assistant
 
 TOPIC = "@outbox"
-CHANNEL_ORDER = ("telegram", "email", "imap", "sms")
+CHANNEL_ORDER = ("telegram", "email", "sms")
 
 
 class Delivery(StrEnum):
@@ -117,17 +118,24 @@ class Outbox:
                 return thread
         return Thread("main")
 
-    async def notice_thread(self, channel: str, undelivered: Event | None) -> Thread:
-        """Where to say that a message failed: another channel, or else the same if it was for somebody else."""
-        elsewhere = await self.owner_thread(avoiding=channel)
-        if elsewhere.channel == threads.LOCAL and undelivered and undelivered.audience != OWNER:
-            return await self.owner_on(channel) or elsewhere
-        return elsewhere
+    async def report(self, event: Event, channel: str, address: str, state: Delivery, reason: str) -> None:
+        """Tells the owner, once, that a message failed. If they have no other channel, it tries the same one too."""
+        thread = await self._assistant.threads.get(event.thread)
+        hint = thread and thread.who is Who.STRANGER and event.kind == Kind.RECEIPT  # or strangers could pester
+        if hint or event.data.get("about_delivery"):  # a notice about a notice would never end
+            return
+        outcome = "was not delivered" if state is Delivery.FAILED else "may not have arrived (outcome unknown)"
+        notice = f"My {channel} message to {address} {outcome}: {reason.rstrip('.')}."
+        if thread and thread.private and not event.untrusted:
+            notice += f" It said:\n\n{event.text[:1000]}"
+        elsewhere, key = await self.owner_thread(avoiding=channel), f"undelivered:{event.id}"
+        if elsewhere.channel == threads.LOCAL and (same := await self.owner_on(channel)):
+            await self.post(same, notice, key=f"{channel}:{key}", kind=Kind.RECEIPT, about_delivery=True)
+        await self.post(elsewhere, notice, key=key, kind=Kind.RECEIPT, about_delivery=True)
 
     async def owner_on(self, name: str) -> Thread | None:
-        """The owner's conversation on one channel. "email" means either kind of mailbox."""
-        channels = self._assistant.registry.channels
-        channel = channels.get(name) or (channels.get("imap") if name == "email" else None)
+        """The owner's conversation on one channel."""
+        channel = self._assistant.registry.channels.get(name)
         return await channel.conversation("owner") if channel else None
 
     @property

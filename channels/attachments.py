@@ -6,20 +6,19 @@ from pathlib import PurePath
 from agent.assistant import Assistant
 from agent.channel import Attachment
 from agent.documents import fit_image, read_document
-from channels.transcription import FORMATS, transcribe
+from agent.ledger import Account
+from channels.transcription import FORMATS, OWNERS_CHAT, transcribe
 from memory.events import File
 
-__all__ = ["read_attachment", "transcribe"]
 
-
-async def read_attachment(assistant: Assistant, file: File) -> Attachment:
+async def read_attachment(assistant: Assistant, file: File, account: Account = OWNERS_CHAT) -> Attachment:
     """Raises a Fault, worded for the sender, if the file is unreadable or too large."""
     label, environment = " ".join(file.name.split())[:100] or "a file", assistant.settings.child_environment
     kind = _kind(file)
     if kind == "image":
         return Attachment(label, f"A picture, {label}.", await fit_image(file, environment))
     if kind == "audio":
-        return Attachment(label, await transcribe(assistant, file))
+        return Attachment(label, await transcribe(assistant, file, account))
     return Attachment(label, await read_document(file, environment))
 
 

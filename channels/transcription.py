@@ -1,6 +1,7 @@
 """Speech becomes text, by a provider's API or by Whisper on this machine."""
 
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path, PurePath
 
@@ -29,11 +30,12 @@ BYTES_A_SECOND = 4000  # of a voice note, to price one whose length the provider
 SECONDS = 300
 WORKER = Path(__file__).parent / "voice" / "whisper_worker.py"
 INSTALL = "install Famulus with its `voice` extra"
+OWNERS_CHAT = Account("chat", Spender.CHAT)
 
 
-async def transcribe(assistant: Assistant, file: File) -> str:
+async def transcribe(assistant: Assistant, file: File, account: Account = OWNERS_CHAT) -> str:
     """Raises a Fault, worded for the sender, if nothing could be made out."""
-    if not (text := await words_in(assistant, file, chosen_model(assistant))):
+    if not (text := await words_in(assistant, file, chosen_model(assistant), account)):
         raise Unreadable(file.name, "I heard no words in it")
     return text
 
@@ -43,8 +45,8 @@ def chosen_model(assistant: Assistant) -> str:
     return models.transcription or (PROVIDER_MODEL if models.providers["openai"].api_key else f"local/{LOCAL_MODEL}")
 
 
-async def words_in(assistant: Assistant, file: File, model: str) -> str:
-    """Empty if there was no speech."""
+async def words_in(assistant: Assistant, file: File, model: str, account: Account = OWNERS_CHAT) -> str:
+    """Empty if there was no speech. A provider's price counts against the budget of `account`."""
     check_size(file.name, len(file.content))
     provider, _, name = model.partition("/")
     if not name:
@@ -54,7 +56,8 @@ async def words_in(assistant: Assistant, file: File, model: str) -> str:
     if provider == "local":
         return await _run_whisper(assistant, file, name)
     if ending := _ending(file):
-        return await _ask_provider(assistant, File(f"speech.{ending}", file.media_type, file.content), provider, name)
+        speech, account = replace(file, name=f"speech.{ending}"), replace(account, source="transcription")
+        return await _ask_provider(assistant, speech, provider, name, account)
     return await _run_whisper(assistant, file, LOCAL_MODEL)  # such as the CAF of an iMessage
 
 
@@ -76,13 +79,13 @@ def _ending(file: File) -> str | None:
     return next((ending for name in given for ending, names in ENDINGS.items() if name in names), None)
 
 
-async def _ask_provider(assistant: Assistant, file: File, provider: str, model: str) -> str:
+async def _ask_provider(assistant: Assistant, file: File, provider: str, model: str, account: Account) -> str:
     access = assistant.settings.models.providers.get(provider)
     if not access or not (url := access.base_url or (OPENAI_URL if provider == "openai" else "")):
         raise Fault(f"The transcription provider {provider} needs a base_url under models.providers.")
     headers = {"Authorization": f"Bearer {access.api_key}"} if access.api_key else {}
     api = Api(provider, url, headers, f"{provider.upper()}_API_KEY")
-    account, seconds = Account("transcription", Spender.CHAT), len(file.content) / BYTES_A_SECOND
+    seconds = len(file.content) / BYTES_A_SECOND
     price = DOLLARS_A_SECOND if access.api_key else 0
     try:
         async with assistant.ledger.reserve(account, seconds * price, seconds * price):

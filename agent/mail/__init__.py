@@ -42,6 +42,10 @@ class Unreadable(Fault):
     """The mail is gone or broken, so that asking again will not help."""
 
 
+class Unproven(Fault):
+    """The sender could not be checked just now, and perhaps can be later."""
+
+
 @dataclass(frozen=True, slots=True)
 class Mail:
     """All of it is the sender's claim, until `Mailbox.doubt` finds nothing."""
@@ -103,7 +107,7 @@ class Mailbox(Protocol):
         """It does not mark the mail as read."""
 
     async def doubt(self, mail: Mail) -> str:
-        """Why a mail from `read` may not be from its sender; empty if that is proven."""
+        """Why a mail from `read` may not be from its sender; empty if that is proven. It may raise Unproven."""
 
     async def send(self, draft: Draft, key: str) -> str:
         """Returns the mail's thread. Raises RetryLater or Rejected when the outcome is known."""

@@ -9,10 +9,13 @@ import dkim  # type: ignore[import-untyped]
 import dns.exception
 import dns.resolver
 
+from agent.mail import Unproven
+
 Lookup = Callable[[str], bytes | None]  # a name's TXT record
 SIGNATURES = 5  # each may cost a look-up
 _COVERED = (b"from", b"to", b"cc", b"subject", b"message-id")  # under a new id, a mail could be replayed
 _SINGLE = (*_COVERED, b"content-type", b"content-transfer-encoding")
+_DNS_IS_DOWN = (dns.exception.Timeout, dns.resolver.NoNameservers, dns.resolver.NoResolverConfiguration)
 
 
 def doubt(raw: bytes, sender: str, lookup: Lookup) -> str:
@@ -25,7 +28,7 @@ def doubt(raw: bytes, sender: str, lookup: Lookup) -> str:
     present = Counter(name.lower() for name, _ in message.headers)
     if doubled := [name.decode() for name in _SINGLE if present[name] > 1]:
         return f"it has two {doubled[0]} headers"
-    reason = f"it has no DKIM signature of {domain}"
+    reason, unanswered = f"it has no DKIM signature of {domain}", False
     for index in range(min(present[b"dkim-signature"], SIGNATURES)):
         try:
             tags, signed, _ = message.verify_headerprep(index)
@@ -37,10 +40,12 @@ def doubt(raw: bytes, sender: str, lookup: Lookup) -> str:
                 return ""
             else:
                 reason = "its DKIM signature does not verify"
-        except dns.exception.DNSException:
-            reason = "its DKIM key could not be looked up in DNS"
-        except (dkim.DKIMException, ValueError, IndexError):
+        except _DNS_IS_DOWN:
+            unanswered = True
+        except (dns.exception.DNSException, dkim.DKIMException, ValueError, IndexError):
             reason = "its DKIM signature does not verify"
+    if unanswered:
+        raise Unproven("DNS did not answer for a mail's DKIM key; check the network and EMAIL_DNS_SERVER.")
     return reason
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from agent import webhooks
 from agent.assistant import Assistant
 from agent.channel import Outgoing, Piece, Rejected, RetryLater
-from agent.mail import Draft, Mailbox, Unreadable, digest, one_line, sole_address
+from agent.mail import Draft, Mailbox, Unproven, Unreadable, digest, one_line, sole_address
 from agent.policy import Who
 from agent.threads import Thread
 from channels.email.allowance import Allowance
@@ -67,7 +67,7 @@ class EmailChannel:
     async def _take(self, mailbox: Mailbox, mail_id: str) -> None:
         try:
             await self._intake.take(mailbox, mail_id)
-        except StorageFault:
+        except (StorageFault, Unproven):
             raise
         except Exception as error:
             self._failures[mail_id] += 1

@@ -2,12 +2,14 @@
 
 import asyncio
 import re
+import time
 from dataclasses import replace
 
 from agent.assistant import Assistant
 from agent.channel import Attachment, Incoming
 from agent.command import parse_command
-from agent.mail import Mail, Mailbox, digest
+from agent.ledger import Account
+from agent.mail import Mail, Mailbox, Unproven, digest
 from agent.mail.automatic import is_automatic
 from agent.mail.quoting import repeats, split_quote
 from agent.policy import Who
@@ -21,12 +23,14 @@ from memory.events import Kind
 from memory.log import find
 
 WARNINGS = 3  # of one kind a day, since anyone can cause one
+PROOF_SECONDS = 900  # how long a mail in the owner's name waits for DNS, and those behind it with it
 _SIGNATURE = re.compile(r"^-- ?$", re.MULTILINE)
 
 
 class Intake:
     def __init__(self, assistant: Assistant, settings: Settings, allowance: Allowance) -> None:
         self._assistant, self._settings, self._allowance = assistant, settings, allowance
+        self._unproven_since: dict[str, float] = {}
 
     async def take(self, mailbox: Mailbox, mail_id: str) -> None:
         """Returns once the mail is stored. Taking it again changes nothing."""
@@ -35,7 +39,7 @@ class Intake:
         # In the owner's own mailbox the mail is meant for the owner, so none of it is for the assistant to answer.
         personal = bool(mail.sender) and inbox not in (mail.sender, owner) and not is_automatic(mail)
         in_owners_name = personal and mail.sender == owner
-        doubt = (await mailbox.doubt(mail) or _misdirected(mail, inbox)) if in_owners_name else ""
+        doubt = (_misdirected(mail, inbox) or await self._doubt(mailbox, mail)) if in_owners_name else ""
         who = Who.OWNER if in_owners_name and not doubt else Who.STRANGER
         # The sender picks the Message-ID, so it can only ever stand for a mail of that same identity.
         key = f"email:{digest(inbox, who, mail.sender, mail.message_id or mail.id)}"
@@ -65,6 +69,17 @@ class Intake:
                 await outbox.owner_thread(), text, key=f"{key}:{kind}", kind=Kind.RECEIPT, subject=subject
             )
 
+    async def _doubt(self, mailbox: Mailbox, mail: Mail) -> str:
+        """A stranger's mail stays one for good, so a check that could not be made fails the take for a while."""
+        since = self._unproven_since.pop(mail.id, time.monotonic())
+        try:
+            return await mailbox.doubt(mail)
+        except Unproven:
+            if time.monotonic() - since >= PROOF_SECONDS:
+                return "its DKIM key could not be looked up in DNS"
+            self._unproven_since[mail.id] = since
+            raise
+
     async def _may_answer(self, thread: Thread, key: str) -> bool:
         policy, cap = self._settings.external_policy, self._settings.replies_per_thread
         if thread.who is Who.STRANGER:
@@ -86,7 +101,8 @@ class Intake:
             attachments.append(Attachment("quoted mail", f"Subject: {mail.subject}\n\n{quote}"))
         # In a reply or a forward, someone else may have written the subject.
         subject = "" if quote or mail.references or re.match(r"\w{1,4} ?[:：]", mail.subject) else mail.subject
-        files, faults = await read_files(assistant, mail if thread.private else _without_recordings(mail))
+        account = Account.of(thread)
+        files, faults = await read_files(assistant, mail if thread.private else _without_recordings(mail), account)
         attachments += [*files, *(Attachment("a file that could not be read", fault) for fault in faults)]
         typed = _SIGNATURE.split(own)[0].strip() or subject
         text = self._command(typed) if thread.who is Who.OWNER else ""
@@ -110,7 +126,7 @@ class Intake:
 
 
 def _without_recordings(mail: Mail) -> Mail:
-    """Transcription is paid for outside the strangers' share of the budget."""
+    """Whisper on this machine takes minutes, which no budget counts and all other mail would wait for."""
     heard = [f for f in mail.files if "audio" in f.media_type.lower() or f.name.lower().endswith(tuple(FORMATS))]
     left_out = [*mail.left_out, *(["I do not listen to recordings."] if heard else [])]
     return replace(mail, files=[file for file in mail.files if file not in heard], left_out=left_out)

@@ -10,6 +10,8 @@ from pydantic import Field
 
 from agent.assistant import Assistant
 from agent.channel import Attachment
+from agent.context import Context
+from agent.ledger import Account
 from agent.mail import Mail, Mailbox
 from agent.policy import Risk
 from agent.tool import Tool, tool
@@ -21,12 +23,12 @@ LONGEST_WAIT, LOOK_EVERY = 600, 3
 JUST_NOW = 120  # the awaited mail often arrives before the model asks to wait for it
 
 
-async def read_files(assistant: Assistant, mail: Mail) -> tuple[Sequence[Attachment], list[str]]:
+async def read_files(assistant: Assistant, mail: Mail, account: Account) -> tuple[Sequence[Attachment], list[str]]:
     """What could be read, and a sentence for each file that could not."""
     attachments, faults = [], list(mail.left_out)
     for file in mail.files[:FILES]:
         try:
-            attachments.append(await read_attachment(assistant, file))
+            attachments.append(await read_attachment(assistant, file, account))
         except Fault as fault:
             faults.append(str(fault))
     if len(mail.files) > FILES:
@@ -48,15 +50,15 @@ def reading_tools(assistant: Assistant, mailbox: Callable[[], Awaitable[Mailbox]
         return "\n".join(map(heading, found)) or "No such mail."
 
     @tool(risk=Risk.READ, outward=False)
-    async def read_mail(id: str) -> str:
+    async def read_mail(context: Context, id: str) -> str:
         """Read a mail in your own inbox, with its attachments. Its sender's address may be forged."""
         mail = await (await mailbox()).read(id)
-        attachments, faults = await read_files(assistant, mail)
+        attachments, faults = await read_files(assistant, mail, Account.of(context.thread, context.profile.budget))
         return "\n\n".join([heading(mail), mail.text, *(f"[{a.label}]\n{a.text}" for a in attachments), *faults])
 
     @tool(risk=Risk.READ, outward=False, seconds=LONGEST_WAIT + 120)
     async def wait_for_mail(
-        words: str = "", sender: str = "", seconds: Annotated[int, Field(ge=0, le=LONGEST_WAIT)] = 120
+        context: Context, words: str = "", sender: str = "", seconds: Annotated[int, Field(ge=0, le=LONGEST_WAIT)] = 120
     ) -> str:
         """Wait for a mail, such as a sign-up code, and read it. With a filter, one from the last two minutes counts."""
         box, began = await mailbox(), time.time()
@@ -66,6 +68,6 @@ def reading_tools(assistant: Assistant, mailbox: Callable[[], Awaitable[Mailbox]
             if (left := began + seconds - time.time()) <= 0:
                 return f"No such mail came within {seconds} seconds."
             await asyncio.sleep(min(LOOK_EVERY, left))
-        return str(await read_mail(found[0].id))
+        return str(await read_mail(context, found[0].id))
 
     return [list_mail, read_mail, wait_for_mail]

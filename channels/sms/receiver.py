@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 from agent.assistant import Assistant
 from agent.channel import Attachment, Incoming
 from agent.command import parse_command
+from agent.ledger import Account
 from agent.people import LockedOut, Person, Standing, WrongCode, code_in
 from agent.taint import defuse
 from channels.attachments import read_attachment
@@ -109,7 +110,9 @@ class Receiver:
         attachments = [Attachment("a file", f"A file that was not opened: {media}")] if media else []
         if media and answer:
             try:
-                attachments = [await read_attachment(assistant, await self._sendblue.download(media))]
+                attachments = [
+                    await read_attachment(assistant, await self._sendblue.download(media), Account.of(thread))
+                ]
             except StorageFault:
                 raise
             except Fault as fault:

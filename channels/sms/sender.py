@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from agent.api import ApiFault
 from agent.assistant import Assistant
 from agent.channel import Outgoing, Piece
+from agent.outbox import Delivery
 from channels.sms.phonebook import GROUP, NAME
 from channels.sms.sendblue import FAILED, Sendblue, reason
 from memory.discovery import load
-from memory.events import OWNER, Kind
+from memory.events import OWNER
 from memory.faults import StorageFault
 
 logger = logging.getLogger(__name__)
@@ -71,8 +72,6 @@ class Sender:
                 answer = {"status": UNDER_WAY[0]}
             if answer.get("status") in UNDER_WAY and time.time() - sent < WATCH_SECONDS:
                 continue
-            if answer.get("status") in FAILED:
-                notice = f"My sms message to {address} was not delivered: {reason(answer).rstrip('.')}."
-                elsewhere = await outbox.notice_thread(NAME, await self._assistant.log.get(event, OWNER))
-                await outbox.post(elsewhere, notice, key=f"undelivered:{event}", kind=Kind.RECEIPT, about_delivery=True)
+            if answer.get("status") in FAILED and (text := await self._assistant.log.get(event, OWNER)):
+                await outbox.report(text, NAME, address, Delivery.FAILED, reason(answer))
             await state.set(WATCHED + handle, None)

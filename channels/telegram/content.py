@@ -9,8 +9,10 @@ from sqlalchemy import select
 
 from agent.assistant import Assistant
 from agent.channel import Attachment, Rejected
+from agent.ledger import Account
 from agent.threads import Thread
-from channels.attachments import read_attachment, transcribe
+from channels.attachments import read_attachment
+from channels.transcription import transcribe
 from memory.events import File, Kind
 from memory.faults import Fault
 from memory.tables.log import events
@@ -85,13 +87,13 @@ class Reader:
             if message.video or message.video_note or message.animation:
                 content.problem = "I cannot watch videos; send a photo or a voice note."
             return
-        media, name, media_type = found
+        (media, name, media_type), account = found, Account.of(self._thread)
         try:
             file = File(name, media_type, await self._download(media))
             if message.voice and own_voice:
-                content.words = f"{await transcribe(self._assistant, file)}\n{content.words}".strip()
+                content.words = f"{await transcribe(self._assistant, file, account)}\n{content.words}".strip()
             else:
-                content.attachments.append(await read_attachment(self._assistant, file))
+                content.attachments.append(await read_attachment(self._assistant, file, account))
         except Fault as fault:
             content.problem = str(fault) if name in str(fault) else f"I could not read {name}. {fault}"
             if content.words:

@@ -197,7 +197,7 @@ def lookup(name):
         (lambda: b"Message-ID: <new@host.example>\r\n" + signed(RAW, "home.example"), "leaves out"),
         (lambda: b"Subject: /approve 1\r\n" + signed(RAW, "home.example"), "two subject"),
         (lambda: signed(RAW, "home.example", "revoked"), "does not verify"),
-        (lambda: signed(RAW, "home.example", "broken"), "looked up"),
+        (lambda: signed(signed(RAW, "home.example"), "home.example", "broken"), ""),
         (lambda: b"DKIM-Signature: v=1; nonsense\r\n" + RAW, "does not verify"),
     ],
 )

@@ -48,18 +48,18 @@ async def test_a_crash_in_mid_send_doubles_nothing_and_loses_no_later_piece(app,
     await pipe.say("hello")
     await eventually(lambda: len(pipe.keys) == 2)
     await pipe.mount((await app.restart()).assistant)
-    await eventually(lambda: pipe.to() == ["one", "three"])
-    assert await states(app) == ["sent", "unknown", "sent"]
-    assert "outcome unknown" in (await app.replies())[0]
+    await eventually(lambda: len(pipe.to()) > 2)
+    assert pipe.to()[:2] == ["one", "three"] and (await states(app))[:3] == ["sent", "unknown", "sent"]
+    assert "outcome unknown" in pipe.to()[2] and "outcome unknown" in (await app.replies())[0]  # the only channel
 
 
 async def test_a_refusal_ends_the_message_and_is_reported_once(app, model):
     pipe = await Pipe().mount((await app.start()).assistant)
-    pipe.faults = [Rejected("blocked")]
+    pipe.faults = [Rejected("blocked")] * 2  # the notice is refused too
     model.script("one\n\ntwo")
     await pipe.say("hello")
     assert "was not delivered: blocked" in (await app.replies(at_least=1))[0]
-    assert await states(app) == ["failed", "failed"]
+    assert set(await states(app)) == {"failed"} and len(pipe.keys) == 2 and len(await app.replies()) == 1
 
 
 async def test_a_held_message_blocks_nothing_and_a_stale_one_is_dropped(app):

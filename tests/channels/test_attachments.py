@@ -8,7 +8,9 @@ from PIL import Image
 
 from agent import documents
 from agent.documents_worker import TEXT_CHARS, to_text
-from channels.attachments import read_attachment, transcribe
+from agent.ledger import Account
+from channels.attachments import read_attachment
+from channels.transcription import transcribe
 from memory.events import File
 from memory.faults import Fault
 from tests.kit.files import Transcriber, pdf, picture, tone, wav, word, workbook
@@ -101,8 +103,16 @@ async def test_a_recording_becomes_its_transcript_and_is_paid_for(app):
         note = File("voice", "audio/ogg; codecs=opus", b"sound" * 1000)
         assert (await read_attachment(app.assistant, note)).text == "Buy milk."
         assert sum((await app.assistant.ledger.spent_today()).values()) == pytest.approx(0.006)
+        with pytest.raises(Fault, match="budget of"):
+            await read_attachment(app.assistant, note, Account("job", thread="@job:1", budget=0.00001))
         with pytest.raises(Fault, match="heard no words"):
-            await transcribe(app.assistant, note)
+            await read_attachment(app.assistant, note, Account("job", thread="@job:1"))
+        await app.say("/usage")  # its commit comes after the ledger's
+        charged = await app.assistant.ledger.report(0, "source", "spender", "thread")
+        assert {(row["source"], row["spender"], row["thread"]) for row in charged} == {
+            ("transcription", "chat", ""),
+            ("transcription", "background", "@job:1"),
+        }
         await app.restart(MAX_DAILY_COST="0.01")
         with pytest.raises(Fault, match="spending cap"):
             await transcribe(app.assistant, note)

@@ -69,7 +69,8 @@ async def test_a_send_whose_answer_was_lost_goes_out_once_and_a_refusal_is_repor
     await mail_owner(app, "first")
     await mail_owner(app, "second")
     (notice,) = await app.replies(at_least=1)
-    assert line.received() == ["first"] and "message rejected" in notice
+    await eventually(lambda: len(line.received()) == 2)
+    assert line.received() == ["first", notice] and "message rejected" in notice
 
 
 async def test_files_are_spread_over_mails_that_fit_and_one_too_large_is_named(app, line):
@@ -112,7 +113,27 @@ async def test_smtp_is_retried_only_when_it_certainly_did_not_take_the_mail(app,
     for text in ("retried", "doubtful", "refused"):
         await mail_owner(app, text)
     unknown, failed = await app.replies(at_least=2)
-    assert line.received() == ["retried", "doubtful"] and "outcome unknown" in unknown and "550 Not wanted" in failed
+    await eventually(lambda: len(line.received()) == 4)
+    assert line.received() == ["retried", "doubtful", unknown, failed]
+    assert "outcome unknown" in unknown and "550 Not wanted" in failed
+
+
+@imap
+async def test_the_owners_mail_waits_for_dns_but_not_for_ever(app, model, line, monkeypatch):
+    monkeypatch.setattr("channels.email.channel.ATTEMPTS", 1)
+    await line.start()
+    line.service.name_server.failing = True
+    letter = await line.write("It is me")
+    await eventually(lambda: "DNS did not answer" in app.assistant.supervisor.health["email"])
+    line.service.name_server.failing = False
+    await line.answer(letter)
+    assert line.received() == ["ok"] and "whom you do not know" not in model.prompt()
+
+    monkeypatch.setattr("channels.email.intake.PROOF_SECONDS", 0)
+    line.service.name_server.failing = True
+    await line.answer(await line.write("It is me again"))
+    assert "whom you do not know" in model.prompt()
+    await eventually(lambda: any("could not be looked up" in text for text in line.received()))
 
 
 @imap

@@ -190,8 +190,10 @@ async def test_a_failed_or_doubtful_text_is_reported_and_not_sent_again(app, lin
     line.statuses["out-1"] = {"status": "ERROR", "error_message": "Carrier violation"}
     await line.write("hello")
     assert re.search(notice, (await app.replies(at_least=1))[0])
+    await eventually(lambda: len(line.sent) > copies)
     await drained(app, line)
-    assert len(line.sent) == copies and len(await app.replies()) == 1
+    (told,) = await app.replies()
+    assert line.received() == ["ok"] * copies + [told]  # with no other channel, it is said on this one too
 
 
 async def test_a_limit_delays_a_text(app, line, monkeypatch):

@@ -146,16 +146,18 @@ def signed(raw, domain, selector="test", **options):
 class NameServer(asyncio.DatagramProtocol):
     """Every domain has the one key, under the selector `test`."""
 
+    failing = False
+
     def connection_made(self, transport):
         self.transport = transport
 
     def datagram_received(self, data, address):
         answer = dns.message.make_response(dns.message.from_wire(data))
-        if str(name := answer.question[0].name).startswith("test._domainkey."):
+        if str(name := answer.question[0].name).startswith("test._domainkey.") and not self.failing:
             record = dkim_key()[1].decode()
             answer.answer.append(dns.rrset.from_text(name, 60, "IN", "TXT", f'"{record[:100]}" "{record[100:]}"'))
         else:
-            answer.set_rcode(dns.rcode.SERVFAIL if str(name).startswith("broken.") else dns.rcode.NXDOMAIN)
+            answer.set_rcode(dns.rcode.SERVFAIL if self.failing else dns.rcode.NXDOMAIN)
         self.transport.sendto(answer.to_wire(), address)
 
 
@@ -173,7 +175,7 @@ class MailHost:
         self._smtp = await loop.create_server(
             lambda: SMTP(self, hostname="mailhost.example", authenticator=self._login, **secure), "127.0.0.1", 0
         )
-        self._dns, _ = await loop.create_datagram_endpoint(NameServer, ("127.0.0.1", 0))
+        self._dns, self.name_server = await loop.create_datagram_endpoint(NameServer, ("127.0.0.1", 0))
         self.imap = IMAPClient("127.0.0.1", self.dovecot.port, ssl_context=self.dovecot.client_tls)
         self.imap.login(self.address, PASSWORD)
         self.variables = {

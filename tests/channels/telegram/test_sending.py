@@ -81,15 +81,14 @@ async def test_during_a_429_progress_is_dropped_and_the_answer_kept(app, model, 
 
 
 @pytest.mark.parametrize(("code", "notice"), [(403, "was not delivered"), (502, "outcome unknown")])
-async def test_a_failed_send_is_not_repeated_and_is_reported_elsewhere(app, telegram, code, notice):
+async def test_a_failed_send_is_not_repeated_and_is_reported(app, telegram, code, notice):
     telegram.faults["sendMessage"] = [Refusal(code, "No")] * 2
     await telegram.serve(app)
     await telegram.write("a stranger who then blocks the bot", OTHER)
     await telegram.write("hello")
-    await eventually(lambda: len(telegram.calls["sendMessage"]) == 2, 90)
+    (told,) = await eventually(telegram.received, 90)
     await telegram.quiet()
-    (told,) = await app.replies()
-    assert notice in told and len(telegram.calls["sendMessage"]) == 2
+    assert notice in told and await app.replies() == [told] and len(telegram.calls["sendMessage"]) == 3
 
 
 async def test_a_reply_to_a_deleted_topic_goes_to_the_chat(app, model, telegram):

@@ -18,7 +18,7 @@ def build(assistant: Assistant) -> Pack:
         to = "owner" if to.lower() == "owner" else to
         if not name and to == "owner":
             return await assistant.outbox.owner_thread()
-        if not (channel := channels.get(name) or (channels.get("imap") if name == "email" else None)):
+        if not (channel := channels.get(name)):
             cause = f"The channel {name[:20]!r} is not set up" if name else "Name the channel"
             raise Fault(f"{cause}; those that are set up: {', '.join(channels) or 'none'}.")
         if not (thread := await channel.conversation(to)):
