@@ -7,7 +7,7 @@ from typing import Any
 from memory.imports import chatgpt, claude
 from memory.imports.items import Found, Item, LeftOut, Line, Unreadable, thread_of
 from memory.imports.passages import blocks, tidy
-from memory.imports.voices import ASSISTANT_NAMES, ASSISTANT_ROLES, OWNER_ROLES, Voices, words
+from memory.imports.voices import ASSISTANT_NAMES, ASSISTANT_ROLES, OWNER_ROLES, Voices, unknown, unknown_parts, words
 
 TEXT = ("text", "content", "message", "body")
 TIME = ("time", "timestamp", "createdat", "createtime", "date")
@@ -35,7 +35,7 @@ class ChatFile:
             case {"mapping": _}:
                 yield from chatgpt.conversation(record, self._voices)
             case {"chat_messages": _}:
-                yield claude.conversation(record, self._voices)
+                yield from claude.conversation(record, self._voices)
             case {"docs": list()} | {"prompt_template": str()}:
                 yield claude.project(record, self._voices)
             case {"conversations_memory": _}:
@@ -45,39 +45,49 @@ class ChatFile:
             case {"type": "session", "id": session} | {"type": "session_meta", "payload": {"id": session}}:
                 self._session = session
             case dict():
-                yield self._generic(_fields(record))
+                yield from self._generic(_fields(record))
             case _:
                 raise Unreadable("it is not a conversation or a message")
 
-    def _generic(self, record: dict[str, Any]) -> Found:
+    def _generic(self, record: dict[str, Any]) -> Iterator[Found]:
         identity = _first(record, CONVERSATION)
-        if isinstance(record.get("messages"), list):
-            lines = [line for message in record["messages"] for line in self._message(_fields(message))]
-            started = self._voices.time(_first(record, TIME))
-            identity = identity or record.get("id") or record.get("uuid") or record.get("title") or (started, lines[:1])
-            return Item(thread_of("chat", identity), self._source, lines, started)
-        if not any(name in record for name in TEXT):
+        listed = isinstance(record.get("messages"), list)
+        if not listed and not any(name in record for name in TEXT):
             if "type" not in record:
                 raise Unreadable("it is not a conversation, nor a message with a `text`")
             if not isinstance(record.get("payload"), dict):
-                return LeftOut("not part of the conversation")
-        thread = thread_of("chat", self._session if identity is None else identity)
-        return Item(thread, self._source, self._message(record), part_of=self._origin)
+                yield LeftOut("not part of the conversation")
+                return
+        read = [each for message in (record["messages"] if listed else [record]) for each in self._message(message)]
+        yield from (each for each in read if isinstance(each, LeftOut))
+        lines = [each for each in read if isinstance(each, Line)]
+        if listed:
+            started = self._voices.time(_first(record, TIME))
+            identity = identity or record.get("id") or record.get("uuid") or record.get("title") or (started, lines[:1])
+            yield Item(thread_of("chat", identity), self._source, lines, started)
+        elif lines or not read:
+            thread = thread_of("chat", self._session if identity is None else identity)
+            yield Item(thread, self._source, lines, part_of=self._origin)
 
-    def _message(self, record: dict[str, Any]) -> list[Line]:
-        time = _first(record, TIME)
+    def _message(self, written: dict[str, Any]) -> Iterator[Line | LeftOut]:
+        time = _first(record := _fields(written), TIME)
         if record.get("ismeta") or record.get("issidechain") or record.get("iscompactsummary"):
-            return []
+            return
         if isinstance(inner := record.get("message", record.get("payload")), dict):  # an agent's session log
             if "role" not in inner and "type" in record:
-                return []
+                yield LeftOut("not part of the conversation")
+                return
             record = record | _fields(inner)
         who = _first(record, ("speaker", "sender", "author", "from", "name"))
         name = words(who.get("name") or who.get("role") if isinstance(who, dict) else who).strip()
         role, text = words(record.get("role")), words(_first(record, TEXT))
+        yield from (
+            unknown_parts(_first(record, TEXT)) if record.keys() & TEXT else [unknown("type", record.get("type"))]
+        )
         if not role and name.lower() == "claude":  # a person's name too
-            return self._voices.line("user", text, time, name=name)
-        return self._voices.line(role or name, text, time, self._assistant, name if role else "")
+            yield from self._voices.line("user", text, time, name=name)
+        else:
+            yield from self._voices.line(role or name, text, time, self._assistant, name if role else "")
 
 
 def transcript(text: str, voices: Voices) -> list[Line]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from memory.events import Kind
@@ -127,14 +128,20 @@ class Reader:
             try:
                 for place, record in records(text, entry.suffix):
                     self._bytes_read = before + file.tell()
-                    try:
-                        for found in chat.read(record):
-                            if isinstance(found, Item):
-                                found.time = found.time or entry.modified
-                            yield found
-                    except Unreadable as error:
-                        yield LeftOut(str(error), f"{entry.name}, {place}", failed=True)
-                    except _MISSHAPEN:
-                        yield LeftOut("its fields are not of the usual types", f"{entry.name}, {place}", failed=True)
+                    yield from read_record(chat, record, f"{entry.name}, {place}", entry.modified)
             except Unreadable as error:
                 yield LeftOut(str(error), f"{entry.name}, after {place}" if place else entry.name, failed=True)
+
+
+def read_record(chat: ChatFile, record: object, place: str, modified: float) -> Iterator[Found]:
+    try:
+        for found in chat.read(record):
+            if isinstance(found, Item):
+                found.time = found.time or modified
+            elif isinstance(found, LeftOut):
+                found = replace(found, name=f"{place}: {found.name}" if found.name else place)
+            yield found
+    except Unreadable as error:
+        yield LeftOut(str(error), place, failed=True)
+    except _MISSHAPEN:
+        yield LeftOut("its fields are not of the usual types", place, failed=True)

@@ -1,18 +1,24 @@
 """Who spoke and when, in the many ways that exports write it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import Any
 
 from memory.events import Kind
-from memory.imports.items import Line, Unreadable
+from memory.imports.items import LeftOut, Line, Unreadable
 
 OWNER_ROLES = ("user", "human", "you", "me", "prompt")
 ASSISTANT_ROLES = ("assistant", "ai", "bot", "model", "response")
 ASSISTANT_NAMES = ("chatgpt", "claude", "openclaw", "gemini", "codex", "copilot")
 MACHINERY = ("system", "developer", "tool", "toolresult", "function")
-TEXT_BLOCKS = ("text", "input_text", "output_text", "audio_transcription")
+TEXT_BLOCKS = ("text", "multimodal_text", "input_text", "output_text", "audio_transcription")
+# Reasoning, tools and media, which are known not to be conversation.
+_UNSPOKEN = re.compile(
+    r"(redacted_)?thinking|thoughts|reasoning(_recap)?|\w*tool_?(use|call|result)|code|(execution|computer)_output|"
+    r"tether_\w+|sonic_webpage|system_error|model_editable_context|token_budget|(input_)?image(_url)?|\w+_asset_pointer"
+)
 LATEST = 32_503_680_000  # the year 3000
 
 
@@ -51,15 +57,42 @@ def words(content: Any) -> str:
     if isinstance(content, list):
         return "\n\n".join(text for part in content if (text := words(part)).strip())
     if isinstance(content, dict):
-        spoken = str(content.get("type", content.get("content_type", "text"))).strip().lower() in TEXT_BLOCKS
-        return words(content.get("text") or content.get("parts")) if spoken else ""
+        return words(_inner(content)) if _type_of(content) in TEXT_BLOCKS else ""
     return "" if content is None or isinstance(content, bool) else str(content)
 
 
+def unknown_parts(content: Any) -> Iterator[LeftOut]:
+    """The blocks that `words` passes over without knowing what they are."""
+    if isinstance(content, list):
+        for part in content:
+            yield from unknown_parts(part)
+    elif isinstance(content, dict) and content:
+        if (kind := _type_of(content)) in TEXT_BLOCKS and not {"text", "parts"}.isdisjoint(content):
+            yield from unknown_parts(_inner(content))
+        elif not _UNSPOKEN.fullmatch(kind):
+            yield unknown("type", "" if kind in TEXT_BLOCKS else kind)
+
+
+def unknown(field: str, value: Any) -> LeftOut:
+    """It names the value only if that looks like a keyword, since a report quotes no conversation."""
+    keyword = isinstance(value, str) and re.fullmatch(r"[\w.-]{1,40}", value, re.ASCII)
+    return LeftOut(f"a message, or a part of one, has an unknown {field}", value if keyword else "")
+
+
+def _type_of(block: dict[str, Any]) -> str:
+    return str(block.get("type") or block.get("content_type") or "text").strip().lower()
+
+
+def _inner(block: dict[str, Any]) -> Any:
+    return block.get("text") or block.get("parts")
+
+
 def ancestry(parents: dict[Any, Any], last: Any) -> list[Any]:
-    """The branch that ends at `last`, oldest first."""
+    """The branch that ends at `last`, oldest first. Nothing, if it runs in a circle."""
     branch: dict[Any, None] = {}
-    while last in parents and last not in branch:
+    while last in parents:
+        if last in branch:
+            return []
         branch[last] = None
         last = parents[last]
     return list(reversed(branch))
