@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 Buttons = list[list[tuple[str, str]]]
 
 
+def opening(number: int) -> str:
+    return f"**Approval {number}:**"
+
+
 def question(approvals: Sequence["Approval"], zone: ZoneInfo) -> str:
     parts = []
     for approval in approvals:
@@ -21,7 +25,7 @@ def question(approvals: Sequence["Approval"], zone: ZoneInfo) -> str:
         payload = "\n".join(f"{name}: {_shown(value)}" for name, value in approval.arguments.items())
         always = f" `/approve {number} always` allows it for this destination from now on." if approval.scope else ""
         parts += [
-            f"**Approval {number}:** may I run `{approval.tool}`? I ask because {approval.reason}.",
+            f"{opening(number)} may I run `{approval.tool}`? I ask because {approval.reason}.",
             fenced(_visible(payload) or "(no arguments)"),
             f"Answer `/approve {number}` or `/deny {number}` by {until:%a %H:%M %Z}.{always}",
         ]

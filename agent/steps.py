@@ -28,6 +28,13 @@ def unwrap(call: dict[str, Any]) -> tuple[str, Any]:
     return name, arguments
 
 
+def in_brief(arguments: Any) -> str:
+    """For a person who watches the turn."""
+    if isinstance(arguments, dict):
+        arguments = ", ".join(f"{name}: {value}" for name, value in arguments.items())
+    return str(arguments)[:SHOWN_CHARS]
+
+
 def _parsed(arguments: Any) -> Any:
     try:
         return orjson.loads(arguments) if isinstance(arguments, str) else arguments
@@ -43,7 +50,7 @@ async def run_calls(assistant: "Assistant", window: Window, journal: Journal, pr
     async def run(index: int, name: str, arguments: Any) -> None:
         # The step's own flag counts: its arguments were written before any of its results was read.
         context = Context(window.thread, profile, call_key(said, index), said.untrusted, window.turn, seen)
-        journal.tell("tool", name, answers=answers, arguments=str(arguments)[:SHOWN_CHARS])
+        journal.tell("tool", name, answers=answers, arguments=in_brief(arguments))
         result = await assistant.executor.run(name, arguments, context, journal)
         shown = assistant.log.clean(result.text)[:SHOWN_CHARS]
         journal.tell("result", shown, answers=answers, tool=name, failed=result.failed)
