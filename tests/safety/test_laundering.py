@@ -10,8 +10,9 @@ AGENT = "---\ndescription: Reads the news\nmemory: {}\n{}\n---\nRead."
 
 
 @pytest.fixture
-async def started(app, site):
-    await app.start(FETCH_ALLOWED_HOSTS=site.url.removeprefix("http://"))
+async def started(app, monkeypatch):
+    monkeypatch.setattr("tools.fetching.is_public", lambda address: address == "127.0.0.1")  # the test's own site
+    await app.start()
 
 
 async def until_quiet(app, model):
