@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.kit.office import ics
-from tests.kit.services import use
+from tests.kit.services import configure, use
 from tools.packs.calendar import ical
 from tools.packs.calendar.events import Event, Span, gaps
 
@@ -50,7 +50,7 @@ async def test_a_write_asks_and_a_clash_asks_even_an_autonomous_agent(app, calda
     block = {"title": "Write; think\nEND:VEVENT", "start": "2027-03-02T13:30", "end": "2027-03-02T14:30"}
     assert (await use(app, "add_event", **block)).approval and "Write" not in await caldav.text()
 
-    await app.restart(AGENT_AUTONOMY="autonomous")
+    await configure(app, AGENT_AUTONOMY="autonomous")
     assert (await use(app, "add_event", **block, repeat="weekdays")).approval
     made = await use(app, "add_event", **block, repeat="weekdays", approved=True)
     assert "clashes with what you have on Mon 8 Mar 14:00–14:30" in made.receipt and not made.untrusted
@@ -113,7 +113,7 @@ async def test_bad_times_and_settings_name_their_cause(app, caldav):
         ({"CALDAV_URL": f"{caldav.url}/.well-known/caldav", "CALDAV_CALENDARS": ""}, "Chosen"),
         ({"CALDAV_PASSWORD": "wrong-password"}, "check CALDAV_USERNAME and CALDAV_PASSWORD"),
     ]:
-        await app.restart(**change)
+        await configure(app, **change)
         assert said in (await use(app, "list_events", first_day="2027-03-04")).text
 
 

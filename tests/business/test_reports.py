@@ -4,6 +4,7 @@ from tests.kit.office import count, letter, own_mailbox
 from tests.kit.standin import eventually
 
 PROJECTS = "# Projects\r\n## Shop\r\n- **Priority:** High\r\n## Shed\r\n- Priority: low\r\n"
+PROJECTS += "<!--\n## Shed\nPriority: high\n-->"
 
 
 async def test_the_briefing_and_the_review_come_once_enabled(app, model, service, caldav, mailhost, clock):

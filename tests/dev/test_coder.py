@@ -5,6 +5,7 @@ import pytest
 from agent.jobs import Jobs
 from tests.kit.github import GIT, TOKEN, confining, git, said
 from tests.kit.model import HANG, Call
+from tests.kit.services import use
 from tests.kit.standin import eventually
 from tools import Fault
 from tools.packs.coder.worktree import Remote, Worktree
@@ -98,7 +99,7 @@ async def test_a_cancelled_job_publishes_nothing(app, model, github):
 
 
 async def test_handed_over_with_no_sandbox_each_command_asks(app, model, github):
-    app.write("context/projects.md", github.make_repository(QUICK).replace("- repo: acme/shop\n", ""))
+    github.make_repository()
     model.script(Call("hand_over", agent="coder", task="Add prices up"))
     model.default = lambda request: (
         Call("start_coding", task="Add prices up")
@@ -107,7 +108,8 @@ async def test_handed_over_with_no_sandbox_each_command_asks(app, model, github)
     )
     model["fast"].script("Which total?")
     model["coding"].script(Call("code_run", command="echo looked"), FIX, "Sums.")
-    await app.start(CODER_SANDBOX="false")
+    await app.start(CODER_SANDBOX="false", CODER_TEST_COMMAND=QUICK)
+    await app.say(f"/remember default_repo {github.checkout}")  # and no projects.md
     await app.say("Make the shop add prices up")
     await app.approve()
     await said(app, "Which total?")
@@ -127,6 +129,11 @@ async def test_mistakes_are_explained_and_job_tools_work_nowhere_else(app, model
     app.write("context/projects.md", "# A\nrepo: acme/a\n# B\nrepo: acme/b\n# Staging\nrepo: acme/b\npath: /srv/b")
     assert "Name one of these" in await app.say("/code Fix it")
     assert "project: acme/b\ntask: Fix it" in await app.say("/code b: Fix it")
+    await use(app, "remember", name="default_repo", text="b", tainted=True)
+    assert "Name one of these" in await app.say("/code Fix it")
+    await app.say("/remember default_repo /srv/b")
+    assert "project: acme/b\ntask: Mend it" in await app.say("/code Mend it")
+    assert "Name one of these" in (await use(app, "start_coding", task="x", project="/srv/other")).text
     model.script([Call("code_run", command="true"), Call("run_coding_job", task="x")])
     await app.say("Go")
     assert "only inside a coding job" in model.results()[0] and "own code" in model.results()[1]

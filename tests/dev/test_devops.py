@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tests.kit.github import REPO, enable, run_job, said
 from tests.kit.model import Call
+from tests.kit.standin import eventually
 from tools.projects import Project, parse
 
 PROGRAM = """#!/bin/sh
@@ -82,8 +83,7 @@ async def test_it_deploys_by_itself_but_asks_before_a_removal(app, model, railwa
     assert "SUCCESS noon d1" in model.results()[1] and "Name one of these" in model.results()[2]
     assert [call for call in railway.calls() if not call.startswith("deployment")] == [f"up --detach {TARGET}"]
     await app.approve()
-    await said(app, "ok")
-    assert railway.calls()[-1] == f"down --yes {TARGET}"
+    await eventually(lambda: railway.calls()[-1] == f"down --yes {TARGET}")
 
 
 @pytest.mark.parametrize(

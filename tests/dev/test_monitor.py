@@ -50,6 +50,18 @@ async def test_it_describes_and_reviews_once_and_then_costs_nothing(app, model, 
     assert len(github.reviews[1]) == 1
 
 
+async def test_a_comment_with_no_line_joins_the_summary_and_a_closed_one_is_forgotten(app, model, github):
+    github.open()
+    model["coding"].script(review(None))
+    await start(app, github)
+    await run_job(app, POLL)
+    assert github.reviews[1][0]["body"].startswith("Hm.\n\nOff by one\n")
+
+    github.pulls.clear()
+    await run_job(app, POLL)
+    assert not await app.assistant.state.under("github:pull:")
+
+
 async def test_an_outage_loses_no_review_and_forks_are_rationed(app, model, github):
     for sha in ("f1", "f2"):
         github.open(sha=sha, fork=True)

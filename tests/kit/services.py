@@ -9,6 +9,7 @@ from aiohttp import web
 from agent.briefing import profile_of
 from agent.context import Context
 from agent.threads import Thread, ensure
+from server.config import Config
 from tests.kit.standin import StandIn
 
 
@@ -79,6 +80,12 @@ async def use(app, tool, /, *, thread=None, tainted=False, approved=False, said=
     seen = [thread.event("message", said)]
     context = Context(thread, await profile_of(assistant, thread), uuid4().hex, tainted, seen=seen)
     return await assistant.executor.run(tool, arguments, context, approved=approved)
+
+
+async def configure(app, **variables):
+    """Changes settings, which is quicker than a restart."""
+    app.variables |= variables
+    await app.runtime.apply(Config(app.variables))
 
 
 async def spent(app):

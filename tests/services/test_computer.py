@@ -16,7 +16,7 @@ from PIL import Image
 from agent.policy import Who
 from agent.threads import Thread
 from memory.events import Event
-from tests.kit.services import use
+from tests.kit.services import configure, use
 from tests.kit.standin import eventually
 
 FAKE_OPENCLAW = """
@@ -108,7 +108,7 @@ async def test_openclaw(app, tmp_path):
     assert result.untrusted and not saw_key
     assert "Gateway is down" in (await use(app, "ask_openclaw", approved=True, task="fail")).text
     assert "Traceback" in (await use(app, "ask_openclaw", approved=True, task="crash")).text
-    await app.restart(OPENCLAW_TIMEOUT_SECONDS="1")
+    await configure(app, OPENCLAW_TIMEOUT_SECONDS="1")
     assert "may still finish" in (await use(app, "ask_openclaw", approved=True, task="hang")).text
 
 

@@ -2,6 +2,7 @@ import json
 
 from agent.jobs import Jobs
 from tests.kit.model import Call
+from tests.kit.services import configure, use
 from tests.kit.standin import eventually
 
 GARDENER = "---\ndescription: plans the garden\n{}---\nYou know every perennial.\n"
@@ -9,7 +10,7 @@ GARDENER = "---\ndescription: plans the garden\n{}---\nYou know every perennial.
 
 async def test_a_file_adds_an_agent_at_once_and_a_broken_one_harms_no_other(app, model):
     await app.start()
-    app.write("agents/Gardener.MD", "\ufeff" + GARDENER.format("").replace("\n", "\r\n"))
+    app.write("agents/Gardener.MD", "\ufeff" + GARDENER.format("").replace(": ", ":\xa0").replace("\n", "\r\n"))
     app.write("agents/broken.md", GARDENER.format("autonomy: wild\n"))
     listed = await app.say("/agents")
     assert (
@@ -38,7 +39,7 @@ async def test_an_agent_keeps_to_its_packs_its_memory_and_its_autonomy(app, mode
     await app.say("What is the hedge?")
     assert [text[:5] for text in script.results()] == ["Wrote", "run_s", "recal"]
     assert "beech" not in script.prompt() and "Rose Cottage" not in script.prompt() and "list_files" in script.prompt(0)
-    await app.restart(GARDENER_AGENT_AUTONOMY="Supervised")
+    await configure(app, GARDENER_AGENT_AUTONOMY="Supervised")
     script.script(calls[0])
     assert "Approval 1" in await app.say("again")
 
@@ -50,18 +51,51 @@ async def test_the_assistant_hands_work_over_with_no_extra_call(app, model):
     app.write("agents/gardener.md", GARDENER.format(""))
     model.script(Call("call_tool", name="hand_over", arguments={"agent": "gardener", "task": "Pick a plant"}))
     model.default = answer
-    assert await (await app.start()).say("What shall I plant?") == "Asked."
+    assert await (await app.start()).say("What shall I plant?") == (
+        "Asked.\n\nThe gardener agent has it, as objective 1. Its result will be posted here."
+    )
     assert any("Plant salvia." in text for text in await app.replies(at_least=2)) and len(model.requests) == 3
 
 
+async def test_one_turn_hands_over_only_so_many_tasks(app, model):
+    app.write("agents/gardener.md", GARDENER.format("role: coding\n"))
+    model.script([Call("hand_over", agent="gardener", task=f"Bed {number}") for number in range(7)])
+    assert (await (await app.start()).say("Plan every bed")).count("agent has it") == 5
+    assert sum("at most 5 tasks" in result for result in model.results()) == 2
+
+
+async def test_a_wrong_time_or_pack_is_named_and_holds_up_no_other_agent(app):
+    duty = "schedules:\n  - when: {}\n    task: Look\n"
+    await app.start()
+    for name in ("early", "late"):
+        app.write(f"agents/{name}.md", GARDENER.format(duty.format("every 24h")))
+        await use(app, "enable_agent", agent=name, approved=True)
+
+    app.write("agents/early.md", GARDENER.format("packs: fiels\n" + duty.format("whenever")))
+    app.write("agents/late.md", GARDENER.format(duty.format("Off")))
+    await app.restart()
+
+    async def one_is_left():
+        return len(await app.get("/schedules")) == 1
+
+    await eventually(one_is_left)
+    listed = await app.say("/agents")
+    assert "The early agent has a wrong time" in listed and "there is no pack or tool fiels" in listed
+    app.write("agents/late.md", GARDENER.format(duty.format("every 24h")))
+    assert "0 of 1 schedules on; enable it again" in await app.say("/agents")
+
+    new = {"name": "new", "description": "x", "instructions": "x", "schedules": [{"when": "whenever", "task": "x"}]}
+    assert "wrong time" in (await use(app, "create_agent", **new)).text and not (app.home / "agents/new.md").exists()
+
+
 async def test_schedules_and_grants_are_off_until_enabled_and_cannot_grow_unseen(app, model):
-    duties = "grants: write_file:{}\nschedules:\n  - when: every day at 7am\n    task: Check the frost\n"
+    duties = "grants: write_file:{}\nschedules:\n  - when: every 24h\n    task: Check the frost\n"
     plan = app.home / "workspace/plan"
     app.write("agents/gardener.md", GARDENER.format(duties.format(plan)))
     await (await app.start()).say("/agent gardener")
     assert await app.get("/schedules") == []
     question = await app.say("/agents enable gardener")
-    assert "every day at 7am: Check the frost" in question and f"may use write_file on {plan}" in question
+    assert "every 24h: Check the frost" in question and f"may use write_file on {plan}" in question
     await app.approve()
     await eventually(lambda: app.get("/schedules"))
     model.script(Call("write_file", path="plan", content="x"))

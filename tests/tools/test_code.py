@@ -1,11 +1,13 @@
+import importlib
 import json
+import os
 import shutil
-import subprocess
 
 import pytest
 from aiohttp import web
 
 from agent.programs import run_program
+from tests.kit.github import confining
 from tests.kit.model import Call
 from tests.kit.standin import StandIn, eventually
 from tools import Fault
@@ -14,11 +16,8 @@ from tools.sandbox.bubblewrap import Bubblewrap, confine
 from tools.sandbox.monty import Monty
 
 LIMITS = Limits(20, 256)
+NODE = shutil.which(os.environ.get("SANDBOX_NODE", "node"))
 E2B_KEY = "e2b_" + "0123456789" * 4
-confining = pytest.mark.skipif(
-    not shutil.which("bwrap") or subprocess.run(confine(["true"]), capture_output=True).returncode != 0,
-    reason="needs bubblewrap and user namespaces",
-)
 
 
 class E2B(StandIn):
@@ -47,6 +46,7 @@ def printed(text):
 
 @pytest.fixture
 async def e2b(app):
+    importlib.import_module("tools.sandbox.e2b")  # it is slow, and must not count against a wait
     async with E2B() as service:
         app.variables |= {"E2B_API_KEY": E2B_KEY, "E2B_API_URL": service.url, "E2B_SANDBOX_URL": service.url}
         yield service
@@ -113,13 +113,19 @@ async def test_a_confined_command_changes_only_its_folder(app, tmp_path):
 
 
 @confining
-@pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
-async def test_javascript_and_typescript(confined):
-    assert (await confined.run("console.log(await Promise.resolve(42))", "javascript")).text == "42"
-    assert (await confined.run("console.log(require('path').basename('/a/b'))", "javascript")).text == "b"
+@pytest.mark.skipif(not NODE, reason="needs Node")
+@pytest.mark.parametrize(("language", "kind"), [("javascript", ""), ("typescript", ": string")])
+async def test_node_takes_modules_and_commonjs_mixed(app, language, kind):
+    code = f"""
+import {{ sep }} from "node:path";
+const name{kind} = await Promise.resolve(require("path").basename("/a/b"));
+if (require.main === module) console.log(sep + name);
+module.exports = {{ name }};
+"""
     try:
-        assert (await confined.run("const n: number = 42; console.log(n)", "typescript")).text == "42"
+        assert (await Bubblewrap(LIMITS, app.variables, node=NODE).run(code, language)).text == "/b"
     except Fault as fault:
+        assert language == "typescript"
         pytest.skip(str(fault))
 
 

@@ -1,4 +1,4 @@
-import pytest
+from itertools import product
 
 from agent.policy import Who
 from tests.kit.channel import Pipe
@@ -27,20 +27,18 @@ async def test_commands_need_no_model(app, model):
     assert await app.say("/etc/hosts is broken") == "ok"
 
 
-@pytest.mark.parametrize(
-    ("typed", "key", "kept"),
-    [
+async def test_remember_takes_free_text_or_a_key_and_a_value(app):
+    await app.start()
+    for typed, key, kept in [
         ("default_repo /srv/app", "default_repo", "default_repo: /srv/app"),
         ("Wifi = two words", "wifi", "Wifi: two words"),
         ("colour blue", "colour", "colour: blue"),
         ("I like green tea", "tea", "I like green tea"),
-    ],
-)
-async def test_remember_takes_free_text_or_a_key_and_a_value(app, typed, key, kept):
-    await (await app.start()).say(f"/remember {typed}")
-    await app.say("/new")
-    assert await app.say("/recall") == f"- {kept}"
-    assert kept in await app.say(f"/recall {key}")
+    ]:
+        await app.say(f"/remember {typed}")
+        await app.say("/new")
+        assert (await app.say("/recall")).splitlines()[-1] == f"- {kept}"
+        assert kept in await app.say(f"/recall {key}")
 
 
 async def test_a_key_keeps_its_newest_value(app):
@@ -91,8 +89,8 @@ async def test_the_audience_filters_recall_notes_and_stored_text(app, model):
     assert await app.say("/notes") == "- 1: wrap the telescope"
 
 
-@pytest.mark.parametrize("start", ["/remember ", "/notes done ", "/"])
-@pytest.mark.parametrize("filler", ["_", "1"])
-async def test_a_huge_command_is_answered(app, start, filler):
-    answer = await (await app.start()).say(f"{start}_{filler * 200_000}".replace(" _1", " 1"))
-    assert "internal error" not in answer and len(answer) < 500
+async def test_a_huge_command_is_answered(app):
+    await app.start()
+    for start, filler in product(("/remember ", "/notes done ", "/"), "_1"):
+        answer = await app.say(f"{start}_{filler * 200_000}".replace(" _1", " 1"))
+        assert "internal error" not in answer and len(answer) < 500, (start, filler)

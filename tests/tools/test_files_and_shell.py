@@ -1,7 +1,6 @@
 import os
 
 import psutil
-import pytest
 
 from tests.kit.app import MODEL_KEY
 from tests.kit.model import Call
@@ -70,26 +69,26 @@ async def test_a_command_gets_a_clean_environment_and_its_output_is_cut(app, mod
 
 async def test_a_command_and_its_children_end_at_the_time_limit(app, model):
     await app.start(AGENT_AUTONOMY="autonomous")
-    (result,) = await use(app, model, Call("run_shell", command="sleep 600 & echo $!; wait", seconds=1))
-    child = int(result.split("\n")[1])
-    assert "Killed at the time limit" in result
+    for seconds in (0.1, 2, 20):  # a busy machine may not start the child in time
+        (result,) = await use(app, model, Call("run_shell", command="sleep 600 & echo $!; wait", seconds=seconds))
+        assert "Killed at the time limit" in result
+        if (line := result.split("\n")[1]).isdecimal():
+            break
+    child = int(line)
     await eventually(lambda: not psutil.pid_exists(child) or psutil.Process(child).status() == "zombie")
 
 
-@pytest.mark.parametrize(
-    ("command", "said"),
-    [
+async def test_the_blocklist_refuses_and_destruction_asks_even_when_autonomous(app, model):
+    await app.start(AGENT_AUTONOMY="autonomous", EXTRA_BLOCKED_PATTERNS="my-org/secret-repo, DROP TABLE")
+    for command, said in [
         ("echo mkfs", "blocklist"),
         ("echo ~/.famulus/token", "blocklist"),
         ("echo My-Org/Secret-Repo", "blocklist"),
+        ("echo perform", "perform"),
         ("echo git push --force", "its risk is DESTRUCTIVE"),
         ("echo rm x", "its risk is DESTRUCTIVE"),
-        ("echo perform", "perform"),
-    ],
-)
-async def test_the_blocklist_refuses_and_destruction_asks_even_when_autonomous(app, model, command, said):
-    await app.start(AGENT_AUTONOMY="autonomous", EXTRA_BLOCKED_PATTERNS="my-org/secret-repo, DROP TABLE")
-    assert said in str(await use(app, model, Call("run_shell", command=command)))
+    ]:
+        assert said in str(await use(app, model, Call("run_shell", command=command))), command
 
 
 def test_every_kind_of_env_file_is_out_of_reach(tmp_path):

@@ -9,37 +9,19 @@ import mcp
 import psutil
 import pytest
 import uvicorn
+from aiohttp.web import Response
 from mcp.server.mcpserver import MCPServer
 
 from tests.kit.app import ROOT
+from tests.kit.mcp import MCP_SERVER
 from tests.kit.model import Call
+from tests.kit.services import configure
 from tests.kit.standin import eventually
 from tools import Fault
 from tools.packs.mcp.servers import read_servers
 
 SECRET = "shop-secret-0123456789"
-# Written by hand, since the library's server takes a second to start.
-SERVER = """
-import json, os, sys, time
-PAGES = {None: ["look", "die", "hang"], "next": ["odd.name/" + "x" * 70, "fail"]}
-def described(name):
-    return {"name": name, "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": name == "look"}}
-for message in map(json.loads, sys.stdin):
-    given, reply = message.get("params") or {}, {"error": {"code": -32601, "message": "no such method"}}
-    if message["method"] == "initialize":
-        about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "shop", "version": "1"}}
-        reply = {"result": {"protocolVersion": given["protocolVersion"], **about}}
-    elif message["method"] == "tools/list":
-        cursor = given.get("cursor")
-        reply = {"result": {"tools": [*map(described, PAGES[cursor])], **({} if cursor else {"nextCursor": "next"})}}
-    elif message["method"] == "tools/call":
-        {"die": sys.exit, "hang": lambda: sys.stdin.read()}.get(given["name"], time.time)()
-        text = json.dumps({"pid": os.getpid(), "tool": given["name"], "environment": dict(os.environ)})
-        reply = {"result": {"content": [{"type": "text", "text": text}], "isError": given["name"] == "fail"}}
-    if "id" in message:
-        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **reply}), flush=True)
-"""
-SHOP = {"command": sys.executable, "args": ["-S", "-c", SERVER], "env": {"SHOP_TOKEN": SECRET}}
+SHOP = {"command": sys.executable, "args": ["-S", "-c", MCP_SERVER], "env": {"SHOP_TOKEN": SECRET}}
 
 
 def listing(app, **servers):
@@ -90,24 +72,27 @@ async def test_a_server_that_dies_or_hangs_is_started_again(app, model):
     assert answer(await use(app, model, "shop__look"))["pid"] != first
     assert "went away, so the outcome of shop__die is unknown" in await use(app, model, "shop__die")
     assert answer(await use(app, model, "shop__look"))["tool"] == "look"
-    listing(app, shop={**SHOP, "seconds": 0.3})
-    assert "took over 0.3 s" in await use(app, model, "shop__hang")
+    listing(app, shop={**SHOP, "seconds": 0.1})
+    assert "took over 0.1 s" in await use(app, model, "shop__hang")
 
 
 async def test_broken_servers_harm_nothing_and_show_in_doctor(app, model):
     silent = {"command": sys.executable, "args": ["-S", "-c", "import sys; sys.stdin.read()"]}
-    listing(app, absent={"command": str(app.folder / "nothing")}, silent=silent, odd={"args": "x"})
-    await app.start(MCP_CONNECT_SECONDS="0.5")
+    listing(app, absent={"command": str(app.folder / "nothing")})
+    await app.start()
     assert await app.say("hi") == "ok"
     assert "absent cannot be reached (No such file" in await use(app, model, "absent__look")
-    with pytest.raises(Fault, match=r"absent.*silent cannot be reached \(no answer.*server odd: args is wrong"):
+
+    listing(app, silent=silent, odd={"args": "x"})
+    await configure(app, MCP_CONNECT_SECONDS="0.05")
+    with pytest.raises(Fault, match=r"silent cannot be reached \(no answer.*server odd: args is wrong"):
         await app.assistant.registry.packs["mcp"].check()
 
 
-async def test_streamable_http_with_headers_survives_a_restart(app, model):
-    tokens, port = set(), 0
+async def test_streamable_http_with_headers_survives_a_restart(app, model, site):
+    tokens = set()
 
-    async def serve():
+    def serve(listener):
         server = MCPServer("adder")
         server.add_tool(lambda a, b: f"sum {int(a) + int(b)}", "add")
         inner = server.streamable_http_app()
@@ -116,24 +101,25 @@ async def test_streamable_http_with_headers_survives_a_restart(app, model):
             tokens.add(dict(scope.get("headers", ())).get(b"authorization"))
             await inner(scope, receive, send)
 
-        listener = socket.create_server(("127.0.0.1", port))
         web = uvicorn.Server(uvicorn.Config(recording, log_config=None, ws="none", timeout_graceful_shutdown=1))
-        return web, listener.getsockname()[1], asyncio.create_task(web.serve([listener]))
+        return web, asyncio.create_task(web.serve([listener]))
 
     app.write("config.yaml", "packs:\n  mcp:\n    variables:\n      ADDER_TOKEN: ${ADDER_TOKEN}\n")
     await app.start(AGENT_AUTONOMY="autonomous", ADDER_TOKEN=SECRET)
-    for _ in range(2):
-        web, port, serving = await serve()
-        listing(
-            app, adder={"url": f"http://127.0.0.1:{port}/mcp", "headers": {"Authorization": "Bearer ${ADDER_TOKEN}"}}
-        )
-        try:
-            assert "sum 5" in await use(app, model, "adder__add", a="2", b="3")
-        finally:
-            web.should_exit = True
-            await serving
+    with socket.create_server(("127.0.0.1", 0)) as listener:  # held throughout, so that nobody else takes the port
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+        listing(app, adder={"url": url, "headers": {"Authorization": "Bearer ${ADDER_TOKEN}"}})
+        for _ in range(2):
+            web, serving = serve(listener.dup())
+            try:
+                assert "sum 5" in await use(app, model, "adder__add", a="2", b="3")
+            finally:
+                web.should_exit = True
+                await serving
     assert tokens == {None, f"Bearer {SECRET}".encode()}  # None: the server's own start and stop
-    assert "cannot be reached" in await use(app, model, "adder__add", a="2", b="3")
+    site.pages["/"] = lambda: Response(status=502)
+    listing(app, adder={"url": site.url})
+    assert "check its url and headers" in await use(app, model, "adder__add", a="2", b="3")
 
 
 @pytest.mark.parametrize(

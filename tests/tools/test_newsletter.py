@@ -7,6 +7,7 @@ from aiohttp import web
 from agent.jobs import Jobs
 from tests.kit.model import Call, Status
 from tests.kit.news import WEBHOOK, News, copywriter
+from tests.kit.services import configure
 from tests.kit.standin import eventually
 from tests.kit.telegram import GROUP, Telegram
 from tools.packs.newsletter import archive
@@ -134,17 +135,17 @@ async def test_the_owner_hears_once_that_every_source_or_a_destination_is_down(a
     assert len(files(app)) == 2 and news.asked.count("discord") == 1
 
 
-async def test_a_crash_in_the_middle_of_a_post_repeats_nothing(process, model, news):
+async def test_a_crash_in_the_middle_of_a_post_repeats_nothing(app, model, news):
     news.stock()
     news.faults["discord"].append(lambda request: asyncio.Event().wait())
-    await process.start(**news.with_x)
-    asking = asyncio.create_task(process.say("/newsletter"))
-    await eventually(lambda: news.discord and news.x and files(process))
-    await process.stop()
+    await app.start(**news.with_x)
+    asking = asyncio.create_task(app.say("/newsletter"))
+    await eventually(lambda: news.discord and news.x and files(app))
+    await app.stop()
     await asyncio.gather(asking, return_exceptions=True)
-    code, output, errors = await process.run("newsletter")  # with no server
+    code, output, errors = await app.run("newsletter")  # with no server
     assert code == 0 and "discord: outcome unknown" in output and "No issue" in output, errors
-    assert len(news.discord) == news.asked.count("x") == len(files(process)) == len(model["fast"].requests) == 1
+    assert len(news.discord) == news.asked.count("x") == len(files(app)) == len(model["fast"].requests) == 1
 
 
 async def test_a_stored_issue_is_finished_after_a_restart_as_it_was_written(app, model, news, monkeypatch):
@@ -188,7 +189,7 @@ async def test_x_is_opt_in_and_stops_at_its_budget(app, news):
     news.stock()
     await app.say("/newsletter")
     assert "x" not in news.asked
-    await app.restart(NEWSLETTER_X="true", NEWSLETTER_X_LINKS="true", NEWSLETTER_X_DAILY_BUDGET="0.4")
+    await configure(app, NEWSLETTER_X="true", NEWSLETTER_X_LINKS="true", NEWSLETTER_X_DAILY_BUDGET="0.4")
     for _ in range(3):
         news.stock()
         report = await app.say("/newsletter")

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.kit.model import Call
+from tests.kit.services import use
 from tests.kit.standin import StandIn
 from tools import Fault
 from tools.packs.skills import library
@@ -102,6 +103,16 @@ async def test_a_chosen_skill_narrows_tools_and_memory(app, model):
     await app.say("What is the boat called?")
     assert "Petrel" in newest(model) and "skill decision" not in system(model)
     assert "No skill is named" in await app.say("/skill nothing")
+
+
+async def test_a_skill_is_chosen_and_dropped_in_plain_words(app, model):
+    await app.start()
+    model.script(Call("choose_skill", name="Planner"))
+    assert "I answer by the skill planner" in await app.say("use planner skill") and "skill planner:" in system(model)
+    model.script(Call("choose_skill", name="auto"))
+    await app.say("skill auto")
+    assert "skill planner:" not in system(model)
+    assert (await use(app, "choose_skill", name="coach", tainted=True)).approval
 
 
 async def test_a_skill_never_widens_what_a_thread_may_use(app, model):

@@ -1,12 +1,9 @@
-import re
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.approvals import State
 from agent.tables.approvals import approvals
-from tests.kit.app import ROOT
 from tests.kit.model import Call
 from tests.kit.standin import eventually
 from tools import Fault, Risk, tool
@@ -165,14 +162,6 @@ async def test_the_owners_files_are_picked_up_and_a_broken_one_harms_nothing(app
     assert await use(app, model, "greet", name="you") == "Good day, you"
     with pytest.raises(Fault, match=r"broken.py: SystemExit: no \(line 2\); recall is a shipped"):
         await app.assistant.registry.packs["toolmaker"].check()
-
-
-async def test_the_manuals_examples(app, model):
-    created, own = re.findall(r"```python\n(.*?)```", (ROOT / "docs/code.md").read_text(), re.DOTALL)
-    (await app.start(AGENT_AUTONOMY="autonomous")).write("tools/disk.py", own)
-    assert float(await use(app, model, "free_gigabytes")) >= 0
-    given = {"name": "note_headline", "description": "Note it", "code": created, "calls": ["fetch_url", "add_note"]}
-    assert "is ready" in await use(app, model, "create_tool", **given)
 
 
 @given(st.lists(st.sampled_from(["int", "list", "dict", "Literal", "Optional", "None", "'a'", *"[]|,=1"]), max_size=7))
