@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -54,7 +55,7 @@ class Config:
         self.variables = variables.gather(environment, self.home, complain)
         self.mentioned: set[str] = set()  # every variable that a config.yaml names
         self.settings: dict[Key, Setting] = {}
-        shipped = parse_yaml(read_text(SHIPPED), str(SHIPPED))
+        shipped = _shipped()
         own = self._own_settings(shipped, complain)
         self._templates = dict(_leaves(shipped))
         for key, template in self._templates.items():
@@ -78,10 +79,11 @@ class Config:
 
     def tree(self, *path: str) -> dict[str, Any]:
         root: dict[str, Any] = {}
+        depth = len(path)
         for key, setting in self.settings.items():
-            if key[: len(path)] == path and len(key) > len(path):
+            if key[:depth] == path and len(key) > depth:
                 node = root
-                for name in key[len(path) : -1]:
+                for name in key[depth:-1]:
                     node = node.setdefault(name, {})
                 node[key[-1]] = {} if setting.value == {} else setting.value
         return root
@@ -163,6 +165,11 @@ class Config:
 
 def is_secret(key: Key, setting: Setting) -> bool:
     return any(variables.SECRET_NAME.search(name) for name in (key[-1], *setting.names))
+
+
+@cache
+def _shipped() -> dict[str, Any]:
+    return parse_yaml(read_text(SHIPPED), str(SHIPPED))
 
 
 def _leaves(tree: Mapping[str, Any], path: Key = ()) -> Iterator[tuple[Key, Any]]:

@@ -11,24 +11,27 @@ os.environ.update(
 )
 
 import litellm
+import litellm.litellm_core_utils.default_encoding  # or the first call would load it on the event loop
 from litellm.llms.chatgpt.authenticator import Authenticator
 
 from agent.models.catalog import Target
 from agent.models.request import Chunks, ModelFault, fault_for
 
 litellm.disable_hf_tokenizer_download = True
+litellm.disable_token_counter = True  # it would count each request twice; the provider reports the true figure
 litellm.suppress_debug_info = True
 litellm.drop_params = True
 litellm.modify_params = True  # it adapts a history that a provider would refuse, such as tool calls with no tools
 
 LOGIN_FILE = "chatgpt.json"
-CACHED = [{"location": "message", "role": "system"}, {"location": "message", "index": -1}]
+CACHED = {"cache_control": {"type": "ephemeral"}}
 
 
 async def stream(target: Target, body: Mapping[str, Any], home: Path) -> Chunks:
     options: dict[str, Any] = {"api_key": target.access.api_key or None, "api_base": target.access.base_url or None}
     if "claude" in target.model:
-        options["cache_control_injection_points"] = CACHED
+        first, *between, last = body["messages"]  # litellm's own injection takes longer than the rest of the call
+        body = {**body, "messages": [_cached(first), *between, _cached(last)]}
     if target.provider == "chatgpt":
         if not (home / LOGIN_FILE).exists():
             raise ModelFault("you are not signed in to ChatGPT; run `famulus login`")
@@ -47,6 +50,13 @@ async def stream(target: Target, body: Mapping[str, Any], home: Path) -> Chunks:
         raise fault_for(
             status if isinstance(status, int) else 500, detail, target.provider, headers.get("retry-after")
         ) from None
+
+
+def _cached(message: Mapping[str, Any]) -> dict[str, Any]:
+    """Marks the end of what Anthropic may cache."""
+    if isinstance(parts := message["content"], list):
+        return {**message, "content": [*parts[:-1], parts[-1] | CACHED]}
+    return {**message, **CACHED}
 
 
 def sign_in(home: Path) -> None:

@@ -47,7 +47,8 @@ class Completion:
 
     def take(self, chunk: Mapping[str, Any]) -> str:
         """Returns the new text that a person may see."""
-        self.usage = chunk.get("usage") or self.usage
+        if any((chunk.get("usage") or {}).get(name) for name in ("prompt_tokens", "cost")):  # zeros mean "not counted"
+            self.usage = chunk["usage"]
         if not chunk.get("choices"):
             return ""
         choice = chunk["choices"][0]
