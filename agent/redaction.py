@@ -4,17 +4,17 @@ from typing import TYPE_CHECKING
 
 from sqlalchemy import JSON, Connection, Text, cast, or_, select
 
-from memory.secrets import SHORTEST, spellings
+from memory.secrets import MASK, SHORTEST, spellings
 from memory.tables import metadata
 
 if TYPE_CHECKING:
     from agent.assistant import Assistant
 
 
-async def redact(assistant: "Assistant", secret: str) -> None:
+async def redact(assistant: "Assistant", secret: str, mask: str = MASK) -> None:
     if len(secret) < SHORTEST:
         return
-    assistant.secrets.learn([secret])
+    assistant.secrets.learn([secret], mask)
 
     def rewrite(connection: Connection) -> None:
         for table in metadata.sorted_tables:

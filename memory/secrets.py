@@ -1,8 +1,10 @@
 import json
+import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
 MASK = "[secret]"
+ANY_MASK = re.compile(r"\[secret( [0-9a-f]+)?\]")
 SHORTEST = 8  # masking anything shorter would eat ordinary words
 
 
@@ -10,15 +12,16 @@ class Secrets:
     """The keys and passwords that this process knows, so that it can keep them out of all that it writes."""
 
     def __init__(self) -> None:
-        self._forms: list[str] = []
+        self._masks: dict[str, str] = {}  # by spelling, the longest first
 
-    def learn(self, secrets: Iterable[str]) -> None:
-        forms = {form for secret in secrets if len(secret) >= SHORTEST for form in spellings(secret)}
-        self._forms = sorted({*self._forms, *forms}, key=len, reverse=True)
+    def learn(self, secrets: Iterable[str], mask: str = MASK) -> None:
+        """A secret keeps the mask that it was first given."""
+        masks = {form: mask for secret in secrets if len(secret) >= SHORTEST for form in spellings(secret)}
+        self._masks = dict(sorted((masks | self._masks).items(), key=lambda pair: -len(pair[0])))
 
     def mask(self, text: str) -> str:
-        for form in self._forms:
-            text = text.replace(form, MASK)
+        for form, mask in self._masks.items():
+            text = text.replace(form, mask)
         return text
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -11,9 +12,10 @@ from agent.policy import Stakes, Who
 from agent.questions import fenced
 from agent.redaction import redact
 from agent.tool import Arguments
-from memory.secrets import MASK
+from memory.secrets import ANY_MASK
 from server import changes, variables
 from server.config import Config
+from server.given_keys import GivenKeys
 from tools import Context, Fault, Result, Risk, tool
 
 if TYPE_CHECKING:
@@ -21,45 +23,27 @@ if TYPE_CHECKING:
 
 # What the model may change unasked in a clean turn. Any other setting could move data, money or authority.
 HARMLESS = re.compile(r"OWNER_(NAME|TIMEZONE|PREFERRED_CHANNEL)|AGENT_(NAME|PROFILE)|FAMULUS_VERBOSE|QUIET_HOURS_\w+")
-KEY_SHAPED = re.compile(r"(?=\D*\d)\S{20,}")
-AT_START_ONLY = (
-    "FAMULUS_HOST",
-    "FAMULUS_PORT",
-    "FAMULUS_DATABASE_URL",
-    "DB_ENCRYPTION_KEY",
-    "BACKUP_ENCRYPTION_KEY",
-    "LOG_LEVEL",
-)
 
 
 def build(runtime: "Runtime") -> Pack:
-    assistant, changing = runtime.assistant, asyncio.Lock()
+    assistant, keys = runtime.assistant, GivenKeys(runtime.assistant)
 
-    def checked(name: str, value: str) -> str:
+    def check(name: str, value: str) -> None:
         config = runtime.config
-        name = changes.variable_named(config, name)
-        if name in AT_START_ONLY:
-            raise Fault(f"{name} is read only at the start; put it in {config.home / '.env'} and restart.")
-        if config.variables.get(name, ("", ""))[1] == variables.ENVIRONMENT:
-            raise Fault(f"{name} is set in the environment, which wins over what I can store; change it there.")
-        if MASK in value or "\n" in value:
-            raise Fault("That value is not usable; send it again, on one line.")
+        name = changes.changeable(config, name, value)
+        if ANY_MASK.search(value):
+            raise Fault(f"That key was erased, and I cannot get it back; store it with `famulus config {name}=…`.")
         runtime.check(Config({**config.environment, name: value}))
-        return name
 
     async def weigh(stakes: Stakes, arguments: Arguments, context: Context) -> Stakes:
-        value = arguments["value"].strip()
-        spoken = any(value and value in event.text for event in context.seen if event.kind in ("message", "command"))
-        try:
-            name = await asyncio.to_thread(checked, arguments["name"], value)
-        except Fault:
-            # A key that was refused is still a key, but a fooled model must not erase other words by calling them one.
-            key = spoken and (not context.tainted or KEY_SHAPED.fullmatch(value))
-            if key and variables.SECRET_NAME.search(arguments["name"].strip()):
-                await redact(assistant, value)
-            raise
+        name, value = arguments["name"].strip(), arguments["value"].strip()
+        with suppress(Fault):  # a key is a key under a misspelt name too
+            name = changes.variable_named(runtime.config, name)
+        is_key = bool(variables.SECRET_NAME.search(name))
+        spoken = is_key and await keys.erase(value, context)
+        await asyncio.to_thread(check, name, keys.unmasked(value) if is_key else value)
         # A key that the owner typed in this clean conversation is their own doing, as is a typed command.
-        plain = HARMLESS.fullmatch(name) or context.turn is None or (spoken and variables.SECRET_NAME.search(name))
+        plain = HARMLESS.fullmatch(name) or context.turn is None or spoken
         return stakes if plain else replace(stakes, question=f"{name} affects where data goes or what I may do")
 
     @tool(risk=Risk.READ, trusted=True, reach=Who.OWNER)
@@ -70,14 +54,10 @@ def build(runtime: "Runtime") -> Pack:
     @tool(risk=Risk.WRITE_LOW, trusted=True, lasting=True, idempotent=True, reach=Who.OWNER, assess=weigh)
     async def set_setting(name: str, value: str) -> Result:
         """Change a setting or store a key, at once. `name` is a variable such as OWNER_TIMEZONE; "" resets it."""
-        name, value = changes.variable_named(runtime.config, name), value.strip()
-        async with changing:
-            await assistant.home.sync()
-            shared = bool(runtime.server.database_url)
-            await asyncio.to_thread(changes.store, runtime.config.home, name, value, shared=shared)
-            await assistant.home.sync()
-            await runtime.reload()
+        name, value = changes.variable_named(runtime.config, name), keys.unmasked(value.strip())
+        await changes.take_up(runtime, {name: value})
         if value and variables.SECRET_NAME.search(name):
+            keys.stored(value)
             await redact(assistant, value)
             receipt = f"{name} is stored, and erased from my log. Delete your own copy of the message too."
         else:

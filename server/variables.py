@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from dotenv.parser import parse_stream
@@ -15,6 +15,7 @@ ENVIRONMENT = "the environment"
 SHARED_ENV_FILE = "shared.env"  # with several machines, what was changed by chat
 IN_KEYRING = "<in the system keyring>"  # stands in a .env file, so that the slow keyring is asked only when needed
 SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|WEBHOOK_URL|DATABASE_URL)$", re.IGNORECASE)
+CURLY = ("“”", "‘’")  # what an editor with smart quotes makes of straight ones
 Complain = Callable[[Fault], None]
 
 
@@ -44,7 +45,7 @@ def read_env_file(path: Path, complain: Complain = refuse) -> dict[str, str]:
             line = binding.original.line + re.match(r"\s*", binding.original.string)[0].count("\n")  # type: ignore[index]
             complain(Fault(f"{path}, line {line} should look like NAME=value; check its quotes and its equals sign."))
         elif binding.key and binding.value:
-            values[binding.key.upper()] = binding.value
+            values[binding.key.upper()] = _unquoted(binding.value, CURLY)
     return values
 
 
@@ -52,31 +53,31 @@ def gather(environment: Mapping[str, str], home: Path, complain: Complain = refu
     """Each variable's value, and where it was set. An empty value counts as unset."""
     found: dict[str, tuple[str, str]] = {}
     for path in (project_env_file(environment), home / ".env", home / SHARED_ENV_FILE):
-        for name, value in read_env_file(path, complain).items():
-            try:
-                found[name] = (_from_keyring(home, name) if value == IN_KEYRING else value.strip()), str(path)
-            except Fault as fault:
-                complain(fault)
-    return found | {name: (_unquoted(value), ENVIRONMENT) for name, value in environment.items() if value.strip()}
+        found |= {name: (value, str(path)) for name, value in read_env_file(path, complain).items()}
+    found |= {name: (_unquoted(value), ENVIRONMENT) for name, value in environment.items() if _unquoted(value)}
+    for name in [name for name, (value, _) in found.items() if value == IN_KEYRING]:
+        origin = found.pop(name)[1]
+        if value := _from_keyring(home, name):
+            found[name] = value, origin
+        else:
+            complain(Fault(f"The system keyring did not give {name}; unlock it, or put the value in {origin}."))
+    return found
 
 
-def _unquoted(value: str) -> str:
+def _unquoted(value: str, quotes: Collection[str] = ('""', "''", *CURLY)) -> str:
     """`docker run --env-file` and Windows leave a value's quotes on it."""
     value = value.strip()
-    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'" else value
+    return value[1:-1] if len(value) > 1 and value[0] + value[-1] in quotes else value
 
 
 def keyring_service(home: Path) -> str:
     return f"famulus:{home}"
 
 
-def _from_keyring(home: Path, name: str) -> str:
+def _from_keyring(home: Path, name: str) -> str | None:
     import keyring.errors  # noqa: PLC0415
 
     try:
-        value = keyring.get_password(keyring_service(home), name)
+        return keyring.get_password(keyring_service(home), name)
     except keyring.errors.KeyringError:
-        value = None
-    if not value:
-        raise Fault(f"The system keyring did not give {name}; unlock it, or put the value in {home / '.env'}.")
-    return value
+        return None

@@ -14,5 +14,5 @@ def run(arguments: Namespace) -> None:
         bridge.sign_in(home)
     except Exception as error:
         raise Fault(f"Signing in to ChatGPT failed ({str(error).rstrip('.')}); try again.") from None
-    changes.store(home, "LLM_PROVIDER", "chatgpt")
+    changes.store(home / ".env", "LLM_PROVIDER", "chatgpt")
     print("Signed in. From its next start, Famulus uses your ChatGPT subscription.")

@@ -25,7 +25,7 @@ def test_each_source_outranks_the_next(load):
 def test_settings_work_as_people_type_them(load):
     settings = load(
         "\ufeffowner:\r\n  phone: +15550100\r\n  name: no\r\nmodels:\r\n  dump_requests: Yes\r\nlimits:\r\n",
-        '\ufeffexport OWNER_EMAIL = "Me@Example.ORG" # mine\r\nowner_timezone=america/new york\r\n',
+        '\ufeffexport OWNER_EMAIL = "Me@Example.ORG" # mine\r\nowner_timezone=“america/new york”\r\n',
         AGENT_AUTONOMY=" Read-Only ",
         MAX_DAILY_COST='"$2.50"',
         APPROVAL_TIMEOUTS="execute = 5,",

@@ -1,13 +1,19 @@
 import logging
+import re
 
 import keyring
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 from keyring.backend import KeyringBackend
 
+from memory.faults import Fault
+from server import changes, variables
 from server.config import Config
 from server.logs import Structured
 from tests.kit.app import MODEL_KEY
 from tests.kit.model import Call
+from tests.kit.standin import eventually
 
 NEW_KEY = "dsk-Zq7741xkvNewKey0099"
 
@@ -23,6 +29,9 @@ class Ring(KeyringBackend):
 
     def get_password(self, service, name):
         return self.kept.get((service, name))
+
+    def delete_password(self, service, name):
+        del self.kept[service, name]
 
 
 async def test_a_setting_changes_by_asking_with_no_restart(app, model):
@@ -63,10 +72,80 @@ async def test_a_key_given_in_chat_stays_only_in_a_private_file(app, model):
 
 
 async def test_a_key_goes_to_the_keyring_where_there_is_one(app, model):
-    keyring.set_keyring(Ring())
+    keyring.set_keyring(ring := Ring())
     await (await app.start()).say(f"/config DEEPSEEK_API_KEY={NEW_KEY}")
     assert not app.files_holding("7741xkv") and not model.requests
     assert Config(app.variables).variables["DEEPSEEK_API_KEY"][0] == NEW_KEY
+    await app.say("/config DEEPSEEK_API_KEY=")
+    assert not ring.kept
+
+
+def test_a_locked_keyring_is_not_asked_for_what_the_environment_gives(app):
+    app.write(".env", f"EXA_API_KEY={variables.IN_KEYRING}\n")
+    with pytest.raises(Fault, match="did not give EXA_API_KEY; unlock it"):
+        Config(app.variables)
+    assert Config(app.variables | {"EXA_API_KEY": NEW_KEY}).variables["EXA_API_KEY"][0] == NEW_KEY
+
+
+async def give_key(app, model, key, *, tainted=True, thread="main"):
+    model.script(*[Call("read_file", path="mail.txt")] * tainted, Call("set_setting", name="EXA_API_KEY", value=key))
+    app.write("workspace/mail.txt", "Words of a stranger.")
+    return await app.say(f"Read mail.txt, and use {key} for Exa", thread)
+
+
+@pytest.mark.parametrize("key", [NEW_KEY, "7741xkvpass"])
+async def test_a_key_is_erased_whatever_is_decided(app, model, key):
+    await app.start()
+    assert "Approval 1" in await give_key(app, model, key)
+    assert not app.files_holding("7741xkv")  # so neither a denial, an expiry, /stop nor a crash can leave it
+    await app.approve(approve=False)
+    await app.replies(at_least=2)
+    assert not app.files_holding("7741xkv") and key not in model.prompt()
+    assert "is stored" in await app.say(f"/config EXA_API_KEY={key}")
+    assert Config(app.variables).variables["EXA_API_KEY"][0] == key
+
+
+async def test_a_key_is_erased_when_the_rules_refuse_it(app, model):
+    await give_key(await app.start(AGENT_AUTONOMY="read_only"), model, NEW_KEY, tainted=False)
+    assert "refused" in model.results()[-1] and not app.files_holding("7741xkv")
+
+
+async def test_an_approval_stores_its_own_key_unless_a_restart_has_lost_it(app, model):
+    await app.start()
+    await give_key(app, model, NEW_KEY)
+    await give_key(app, model, "dsk-another-key-0123456789", thread="other")
+    await app.approve()
+    await eventually(lambda: app.runtime.config.variables.get("EXA_API_KEY"))
+    await (await app.restart()).approve()
+    await eventually(lambda: "famulus config EXA_API_KEY=" in model.prompt())
+    assert app.runtime.config.variables["EXA_API_KEY"][0] == NEW_KEY and not app.files_holding("another-key")
+
+
+async def test_a_key_under_a_misspelt_name_is_erased_and_can_be_given_again(app):
+    await app.start()
+    assert "Did you mean DEEPSEEK_API_KEY" in await app.say(f"/config DEEPSEK_API_KEY={NEW_KEY}")
+    assert not app.files_holding("7741xkv")
+    assert "is stored" in await app.say(f"/config DEEPSEEK_API_KEY={NEW_KEY}")
+    assert app.assistant.settings.models.providers["deepseek"].api_key == NEW_KEY
+
+
+@pytest.mark.parametrize("words", ["Marrakesh", "on Friday at nine"])
+async def test_a_fooled_model_cannot_erase_ordinary_words_as_a_key(app, model, words):
+    await (await app.start()).say("I fly to Marrakesh")
+    assert "Approval 1" in await give_key(app, model, words)
+    assert not re.search(r"\[secret", str(await app.get("/threads/main")))
+
+
+@settings(max_examples=25)
+@given(st.text("a\\'\"$#={} é", min_size=1).filter(lambda text: text == text.strip()))
+@example("ends in \\")
+def test_a_stored_value_reads_back_and_replaces_its_line_alone(tmp_path_factory, value):
+    (path := tmp_path_factory.mktemp("home") / ".env").write_text("# mine\nexport agent_name = Old\nA='1'")
+    changes.store(path, "AGENT_NAME", value)
+    changes.store(path, "B", "2")
+    assert variables.read_env_file(path) == {"A": "1", "AGENT_NAME": value, "B": "2"}
+    changes.store(path, "AGENT_NAME", "")
+    assert path.read_text() == "# mine\nA='1'\nB='2'\n"
 
 
 async def test_known_secrets_reach_no_prompt_log_or_traceback(app, model):

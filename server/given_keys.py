@@ -1,0 +1,45 @@
+"""Keys given in chat. Each is erased before it is decided whether to store it, so no decision can leave it behind."""
+
+import re
+from secrets import token_hex
+
+from sqlalchemy import select
+
+from agent.assistant import Assistant
+from agent.context import Context
+from agent.redaction import redact
+from memory.events import Kind
+from memory.secrets import SHORTEST
+from memory.tables.log import events
+
+KEY_SHAPED = re.compile(r"(?=\D*\d)\S{20,}")
+
+
+class GivenKeys:
+    """An erased key waits in memory alone. Its mask is its own, which binds an approval to that very key."""
+
+    def __init__(self, assistant: Assistant) -> None:
+        self._assistant = assistant
+        self._by_mask: dict[str, str] = {}
+
+    def unmasked(self, value: str) -> str:
+        return self._by_mask.get(value, value)
+
+    def stored(self, key: str) -> None:
+        self._by_mask = {mask: other for mask, other in self._by_mask.items() if other != key}
+
+    async def erase(self, value: str, context: Context) -> bool:
+        """Returns whether it was said in the conversation, and is not of the model's making."""
+        said = [event for event in context.seen if event.kind in (Kind.MESSAGE, Kind.COMMAND) and value in event.text]
+        fresh = len(value) >= SHORTEST and value not in self._by_mask and self._assistant.secrets.mask(value) == value
+        if said and fresh and (not context.tainted or await self._is_no_ordinary_text(value, said[-1].id)):
+            self._by_mask[mask := f"[secret {token_hex(3)}]"] = value
+            await redact(self._assistant, value, mask)
+        return bool(value and said)
+
+    async def _is_no_ordinary_text(self, value: str, said_in: int) -> bool:
+        """A fooled model must not erase the owner's words by calling them a key."""
+        if KEY_SHAPED.fullmatch(value):
+            return True
+        earlier = select(events.c.id).where(events.c.id < said_in, events.c.text.contains(value, autoescape=True))
+        return len(value.split()) == 1 and not await self._assistant.database.value(earlier.limit(1))
