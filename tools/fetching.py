@@ -76,5 +76,5 @@ async def _checked_addresses(url: str, allowed: set[str]) -> list[str]:
     addresses = list(dict.fromkeys(str(address[0]) for *_, address in found))
     name = f"[{host}]" if ":" in host else host
     if allowed.isdisjoint((name, f"{name}:{port}")) and not all(map(is_public, addresses)):
-        raise Fault(f"{name} is a private address; to allow it, add {name}:{port} to FETCH_ALLOWED_HOSTS.")
+        raise Fault(f"{name} is a private address; for the owner's use, add {name}:{port} to FETCH_ALLOWED_HOSTS.")
     return addresses

@@ -5,6 +5,8 @@ import socket
 import pytest
 from aiohttp import web
 
+from agent.policy import Who
+from tests.kit.channel import Pipe
 from tests.kit.model import Call
 from tests.kit.web import Site, redirect
 from tools import Fault
@@ -90,6 +92,13 @@ async def test_a_page_becomes_readable_text_whose_links_can_be_followed(app, mod
     first, second = model.results()
     assert f"[on]({site.url}/a/two?x=1)" in first and "spy" not in first and "Site menu" not in first
     assert "\nCafé\n" in second
+
+
+async def test_the_allowed_private_hosts_are_the_owners_alone(app, model, site):
+    pipe = await Pipe().mount((await app.start(FETCH_ALLOWED_HOSTS=site.host)).assistant)
+    model.script(Call("fetch_url", url=f"{site.url}/page"))
+    await pipe.say(f"Read {site.url}/page", "kim", Who.MEMBER)
+    assert "private address" in model.results()[0] and not site.hits
 
 
 async def test_a_tainted_turn_follows_only_so_many_links(app, model, site):

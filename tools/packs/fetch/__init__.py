@@ -41,9 +41,9 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         return replace(stakes, outward=not (given or _nothing_to_leak(context)), scope=destination(url)[0])
 
     @tool(risk=Risk.READ, core=True, reach=Who.MEMBER, assess=weigh)
-    async def fetch_url(url: str) -> str:
+    async def fetch_url(context: Context, url: str) -> str:
         """Read a web page or an online document."""
-        page = await fetch(_complete(url), settings.allowed_hosts)
+        page = await fetch(_complete(url), settings.allowed_hosts if context.thread.private else ())
         if not page.body.strip():
             return "(The page is empty.)"
         text = await read_document(
