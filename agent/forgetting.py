@@ -37,6 +37,7 @@ OWN_FILES = ("context/**/*", "skills*/**/*", "agents/*", "workspace/**/*")  # th
 DUMPS, LOGS = "dumps/*", "famulus.log*"
 COPIES = (DUMPS, "import-summaries/*", "import-uploads/*")  # ours
 _HEARING = select(pending.c.event, pending.c.thread).join(events).where(events.c.kind != Kind.COMMAND)
+_QUEUED = select(pending.c.event, pending.c.thread).where(~pending.c.urgent)
 _results = events.alias()
 _ACTING = select(events.c.thread).where(  # a turn's side effect has begun, and has no result yet
     events.c.thread.in_(select(pending.c.thread)),
@@ -78,7 +79,7 @@ class Forgetting:
 
     async def forget(self, what: What, text: str) -> Forgotten:
         assistant, found = self._assistant, await self.find(what, text)
-        waiting = {row[0]: row[1] for row in await self._database.rows(_HEARING)}
+        waiting = {row[0]: row[1] for row in await self._database.rows(_QUEUED)}
         if busy := {waiting[event] for event in waiting.keys() & found.selection.events}:
             for thread in busy:  # a turn that is still reading it would write it again
                 await assistant.stop_turn(thread)
@@ -115,9 +116,12 @@ class Forgetting:
         left = await self._finish(found.pattern, selection.events)
         return Forgotten(messages, counts, [*(path for (path,) in sources), *left])
 
-    async def reset(self) -> Forgotten:
-        """Everything that was said, imported or derived. Schedules, pairings, settings and spending stay."""
-        for thread in {thread for _, thread in await self._database.rows(_HEARING)}:
+    async def reset(self, typed_in: str = "") -> Forgotten:
+        """Everything that was said, imported or derived. Schedules, pairings, settings and spending stay.
+
+        `typed_in` is the thread whose queue is running this as a command, and so cannot be stopped.
+        """
+        for thread in {thread for _, thread in await self._database.rows(_HEARING)} - {typed_in}:
             await self._assistant.stop_turn(thread)
 
         def store(connection: Connection) -> tuple[int, dict[str, int]]:

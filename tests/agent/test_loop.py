@@ -122,10 +122,24 @@ async def test_stop_reaches_what_is_queued_behind_a_command(app, model, first):
 async def test_forgetting_reaches_what_is_queued_behind_a_command(app, model):
     model.default = HANG
     await app.start()
-    for text in ("think", "/new", "about the axolotl"):
-        await app.say(text, async_mode=True)
-    await app.post("/memory/forget", text="axolotl", confirm=True)
-    assert "axolotl" not in json.dumps(await app.get("/threads/main"))
+    for queued in ("about the axolotl", "/remember the axolotl"):
+        for text in ("think", "/new", queued):
+            await app.say(text, async_mode=True)
+        await app.post("/memory/forget", text="axolotl", confirm=True)
+        assert "axolotl" not in json.dumps(await app.get("/threads/main"))
+
+
+async def test_a_reset_does_not_stop_itself_for_a_message_behind_it(app, model):
+    async def interrupted(_):
+        await app.say("/reset_memory confirm", async_mode=True)
+        await app.say("later", async_mode=True)
+        return "old answer"
+
+    model.script(interrupted, "new answer")
+    await (await app.start()).say("earlier")
+    await app.assistant.settle(20)
+    told, answer = await app.replies()
+    assert told.startswith("Forgotten") and answer == "new answer"
 
 
 async def test_a_request_never_repeats_a_call_id_that_the_model_reused(app, model):

@@ -40,9 +40,9 @@ def build(assistant: Assistant) -> Pack:
         return replace(stakes, question="it erases every conversation, note and import, and that cannot be undone")
 
     @tool(risk=Risk.DESTRUCTIVE, trusted=True, idempotent=True, reach=Who.OWNER, assess=warn, seconds=3600)
-    async def reset_memory() -> Result:
+    async def reset_memory(context: Context) -> Result:
         """Erase all of memory. Schedules, settings and pairings stay. The owner confirms."""
-        told = str(await forgetting.reset())
+        told = str(await forgetting.reset(context.thread.id if context.seen else ""))
         return Result(told, receipt=told)
 
     @command("forget", "Memory", usage=USAGE, everyday=True)
