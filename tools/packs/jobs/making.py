@@ -29,7 +29,7 @@ def tools(maker: Maker) -> list[Tool]:
 
     @tool(risk=Risk.WRITE_LOW, trusted=True, idempotent=True, core=True, reach=Who.MEMBER, assess=assess)
     async def schedule(context: Context, when: str, message: str = "", task: str = "", channel: str = "") -> Result:
-        """Later, send `message` as it is, or do `task`. when: "in 5m", "Fri 3pm", "weekdays at 9am", cron."""
+        """Later, send `message` as it is, or do `task`. when: "in 5m", "Fri 3pm", "daily 9am until 3 May", cron."""
         if bool(message.strip()) == bool(task.strip()):
             raise Fault("Give either a message or a task.")
         action = Task(words(task, context)) if task.strip() else Say(words(message, context, sent_as_is=True))
