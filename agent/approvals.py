@@ -202,9 +202,9 @@ class Approvals:
         to_model = approval.by_model and (answered or thread.channel == BACKGROUND)
         untrusted = bool(result.untrusted)
 
-        def store(connection: Connection) -> list[Event]:
+        def store(connection: Connection) -> Event | None:
             if not _move(connection, approvals.c.id == number, State(approval.state), State.CLOSED):
-                return []
+                return None
             if to_model:
                 data = {
                     "tool": approval.tool,
@@ -212,25 +212,22 @@ class Approvals:
                     "echo": result.echo,
                     "outside": result.outside,
                 }
-                enqueue(
-                    connection,
-                    assistant.log.add(connection, thread.event(Kind.NOTICE, told, untrusted=untrusted, data=data)),
-                )
+                notice = thread.event(Kind.NOTICE, told, untrusted=untrusted, data=data)
+                enqueue(connection, assistant.log.add(connection, notice))
             if to_model and not (result.receipt or result.files):
-                return []
+                return None
             text = result.receipt or ("" if to_model else result.text)
             kind = Kind.REPLY if approval.by_model and not to_model else Kind.RECEIPT
             event = thread.event(
                 kind, text, untrusted=untrusted, speaker=assistant.outbox.speaker, data={"settles": number}
             )
-            return [assistant.outbox.stage(connection, thread, event, result.files)]
+            return assistant.outbox.stage(connection, thread, event, result.files)
 
         async def commit() -> None:
-            for event in await self._database.write(store):
-                assistant.outbox.announce(event)
+            await assistant.outbox.commit(store)
             assistant.dispatcher.wake((thread.id, False))
 
-        await asyncio.shield(commit())  # a stop must not come between the commit and those who wait for it
+        await asyncio.shield(commit())  # a stop must not come between the commit and the wake-up
 
     async def _cut(self, result: Result, context: Context) -> str:
         text, limit = result.text, self._assistant.settings.limits.result_chars

@@ -42,9 +42,11 @@ class Journal:
         self._assistant = assistant
         self.thread = thread
         self._fenced = fenced
+        self.answered = 0  # how many inputs it has taken off the queue
 
-    async def write(self, work: Work[T]) -> T:
+    async def write(self, work: Work[T], *, speaks: bool = False) -> T:
         """Waits out a full disk, since giving up would lose an answer that has been paid for."""
+        commit = self._assistant.outbox.commit if speaks else self._assistant.database.write
 
         def fenced(connection: Connection) -> T:
             held = {"thread": self.thread.id, "held": self.thread.epoch}
@@ -54,7 +56,7 @@ class Journal:
 
         while True:
             try:
-                return await self._assistant.database.write(fenced)
+                return await commit(fenced)
             except StorageFault as fault:
                 logger.error("%s", fault)
                 self.tell("stalled", str(fault))
@@ -92,10 +94,8 @@ class Journal:
             _dequeue(connection, inputs)
             return outbox.stage(connection, self.thread, event, files)
 
-        async def commit() -> None:
-            outbox.announce(await self.write(store))
-
-        await asyncio.shield(commit())  # a stop must not come between the commit and those who wait for it
+        await self.write(store, speaks=True)
+        self.answered += len(inputs)
 
     async def hand_over(self, command: Event, task: str) -> None:
         data = {**command.data, "for": command.id}

@@ -1,6 +1,7 @@
 """The agent loop. It reads a thread and takes the step that the log calls for, so recovery is this same path."""
 
 import logging
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from agent import limits
@@ -40,10 +41,10 @@ class Loop:
             if epoch not in (None, epoch := window.thread.epoch) and not self._urgent:
                 return
             journal = Journal(assistant, window.thread, fenced=not self._urgent)
-            try:
+            with suppress(Replaced):
                 await self._step_or_explain(window, journal)
-            except Replaced:
-                continue
+            if journal.answered == len(window.pending):  # whatever has come since wakes the thread anew
+                return
 
     async def _step_or_explain(self, window: Window, journal: Journal) -> None:
         assistant = self._assistant

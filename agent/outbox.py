@@ -2,10 +2,11 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import replace
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import Connection
 
@@ -15,12 +16,14 @@ from agent.policy import Who
 from agent.quiet import QuietHours
 from agent.tables.outbox import outbox
 from agent.threads import Thread
+from memory.database import Work
 from memory.events import Event, File, Kind
 from memory.log import find
 
 if TYPE_CHECKING:
     from agent.assistant import Assistant
 
+T = TypeVar("T")
 TOPIC = "@outbox"
 CHANNEL_ORDER = ("telegram", "email", "sms")
 
@@ -54,7 +57,7 @@ class Outbox:
         expires: float | None = None,
         unprompted: str = "",
     ) -> Event:
-        """Within the caller's transaction. The caller passes the result to `announce` once that has committed.
+        """Within the caller's transaction. That goes through `commit`, and returns this event.
 
         `unprompted` is the kind of a message that nobody asked for, which quiet hours may hold back.
         """
@@ -70,7 +73,15 @@ class Outbox:
         connection.execute(outbox.insert(), {**row, "state": state, "due": due})
         return event
 
-    def announce(self, event: Event) -> None:
+    def commit(self, work: Work[T]) -> Awaitable[T]:
+        """Announces the event that `work` staged, if it returns one, even if the caller is stopped meanwhile."""
+        committed = self._assistant.database.write(work)
+        committed.add_done_callback(self._announce)
+        return asyncio.shield(committed)
+
+    def _announce(self, committed: asyncio.Future[Any]) -> None:
+        if committed.exception() or not (event := committed.result()):
+            return
         self._assistant.bus.publish(reply_update(event))
         if event.source not in (threads.LOCAL, threads.BACKGROUND):
             self._assistant.bus.publish(Update(TOPIC))
@@ -98,15 +109,9 @@ class Outbox:
             event = stored.event(kind, text, untrusted=untrusted, key=key, speaker=self.speaker, data=data)
             return self.stage(connection, stored, event, files, due=due, expires=expires, unprompted=unprompted)
 
-        async def commit() -> Event:
-            if event := await self._assistant.database.write(store):
-                self.announce(event)
-                return event
-            earlier = await self._assistant.database.read(lambda connection: find(connection, key))
-            assert earlier
-            return earlier
-
-        return await asyncio.shield(commit())
+        event = await self.commit(store) or await self._assistant.database.read(partial(find, key=key))
+        assert event
+        return event
 
     async def owner_thread(self, *, avoiding: str = "", proven: bool = False) -> Thread:
         """Where the owner is best reached: the preferred channel, another that knows them, or the main thread."""

@@ -21,8 +21,10 @@ class Who(StrEnum):
     STRANGER = "stranger"
 
     def reaches(self, least: "Who") -> bool:
-        order = list(Who)
-        return order.index(self) <= order.index(least)
+        return _TRUST.index(self) <= _TRUST.index(least)
+
+
+_TRUST = tuple(Who)
 
 
 class Risk(Choice):

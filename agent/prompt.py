@@ -35,7 +35,9 @@ def memory_line(hit: Hit, zone: ZoneInfo) -> str:
 
 
 def exchange_size(exchange: Exchange, result_chars: int) -> int:
-    size = 40 + sum(hit.end - hit.start + 50 for hit in exchange.recalled)
+    size = 40
+    for hit in exchange.recalled:
+        size += hit.end - hit.start + 50
     for event in exchange.events:
         size += min(len(event.text), result_chars) if event.kind == Kind.RESULT else len(event.text)
         if event.kind == Kind.STEP:
@@ -52,7 +54,7 @@ def system_prompt(profile: Profile, summary: Event | None) -> str:
 
 def clip_to_fit(lengths: list[int], room: int) -> int:
     """The most that any one text may keep, so that all of them fit and only the longest are cut."""
-    for index, length in enumerate(sorted(lengths)):
+    for index, length in enumerate(sorted(lengths) if sum(lengths) > room else ()):
         if length * (left := len(lengths) - index) > room:
             return max(room // left, SHORTEST_CLIP)
         room -= length
@@ -101,7 +103,9 @@ class History:
         return {"role": "user", "content": [*map(_image, shown), {"type": "text", "text": text}] if shown else text}
 
     def _said(self, exchange: Exchange, said: Event) -> list[Message]:
-        if said.kind == Kind.REPLY or said.id in self.sight.stubbed:
+        if said.kind == Kind.REPLY:
+            return [{"role": "assistant", "content": self._text(said)}]
+        if said.id in self.sight.stubbed:
             stubs = [self._text(result) for result in exchange.results if result and result.id in self.sight.stubbed]
             return [{"role": "assistant", "content": "\n".join([self._text(said), *stubs])}]
         calls = [self._call(call, f"call_{said.id}_{index}") for index, call in enumerate(said.data["calls"])]

@@ -26,10 +26,7 @@ class Sight:
 
     visible: list[Event]
     stubbed: set[int]
-
-    @property
-    def tainted(self) -> bool:
-        return any(event.untrusted for event in self.visible)
+    tainted: bool
 
     def causes(self) -> list[str]:
         """For the owner: where the untrusted text came from."""
@@ -40,6 +37,9 @@ class Sight:
 
 def sight(thread: Thread, exchanges: Sequence[Exchange], quiet_seconds: float) -> Sight:
     """Untrusted text is set aside once the owner has been silent for a while. A job's starts out so."""
+    events = [event for exchange in exchanges for event in exchange.events]
+    if not any(event.untrusted for event in events):
+        return Sight(events, set(), tainted=False)
     stubbed: set[int] = set()
     if thread.private and thread.channel != BACKGROUND:
         untrusted: list[int] = []
@@ -55,7 +55,8 @@ def sight(thread: Thread, exchanges: Sequence[Exchange], quiet_seconds: float) -
                     stubbed.add(event.id)
                 elif event.untrusted:
                     untrusted.append(event.id)
-    return Sight([event for exchange in exchanges for event in exchange.events if event.id not in stubbed], stubbed)
+    visible = [event for event in events if event.id not in stubbed]
+    return Sight(visible, stubbed, any(event.untrusted for event in visible))
 
 
 def spoken(event: Event) -> bool:

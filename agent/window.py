@@ -50,10 +50,10 @@ class Exchange:
     withheld: int = 0
     said: Event | None = None  # none yet, in the exchange that is about to happen
     results: list[Event | None] = field(default_factory=list)  # one for each call; None if it has not finished
+    events: list[Event] = field(init=False)  # all of the above, in order
 
-    @property
-    def events(self) -> list[Event]:
-        return [event for event in (*self.heard, self.said, *self.results) if event]
+    def __post_init__(self) -> None:
+        self.events = [*filter(None, (*self.heard, self.said, *self.results))]
 
     @property
     def turn(self) -> int:

@@ -116,11 +116,7 @@ class Runner:
             _end(connection, run, RunState.FAILED if notice.failures else RunState.COMPLETED)
             return message
 
-        async def commit() -> None:
-            if message := await self._database.write(store):
-                assistant.outbox.announce(message)
-
-        await asyncio.shield(commit())
+        await assistant.outbox.commit(store)
 
     def _send(
         self,
