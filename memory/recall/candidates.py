@@ -15,8 +15,6 @@ from memory.tables.graph import aliases
 from memory.tables.log import events
 from memory.tables.search import PLACE_BITS, UNTRUSTED, passages
 
-MOST_WITHHELD = 10
-
 
 class VectorIndex(Protocol):
     def nearest(self, connection: Connection, vector: bytes, scope: Scope, limit: int) -> list[int]:
@@ -52,12 +50,13 @@ class Depth:
     effort: int  # matches that the text index may rank
     without: int = 0  # traits that rule a match out
     answers: bool = False  # a question brings the passage after it
+    withheld: int = 0  # untrusted matches to count
 
 
-DEEP = Depth(each=80, widened=30, reach=2, effort=3000)
+DEEP = Depth(each=80, widened=30, reach=2, effort=3000, withheld=10)
 MIDDLING = Depth(each=30, widened=12, reach=2, effort=1500)
 GLANCE = Depth(each=12, widened=6, reach=1, effort=500)
-QUICK = Depth(each=10, widened=4, reach=0, effort=400, without=BITS["empty"], answers=True)  # for every turn
+QUICK = Depth(each=10, widened=4, reach=0, effort=400, without=BITS["empty"], answers=True, withheld=10)  # each turn
 
 
 @dataclass(slots=True)
@@ -126,7 +125,7 @@ def gather(connection: Connection, query: Query, scope: Scope, depth: Depth, ind
     for _ in range(depth.reach):
         edge = {near for at in edge if at in found for near in (found[at].before, found[at].after) if near}
         found |= read(edge - found.keys())
-    withheld = text.untrusted(MOST_WITHHELD) if any_untrusted and not scope.untrusted else []
+    withheld = text.untrusted(depth.withheld) if depth.withheld and any_untrusted and not scope.untrusted else []
     return Candidates(
         sorted(found.values()),
         text.counts,

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from memory.recall.vocabulary import MONTHS, WEEKDAYS
 
 Period = tuple[float, float]
+ALWAYS = (-1e18, 1e18)
 DAY = timedelta(days=1)
 YEARS_BACK = 6  # a date with no year stands for that date in each of these
 _MONTH_NUMBERS = {name: number for number, names in enumerate(MONTHS, 1) for name in names.split()}

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol
 import orjson
 from sqlalchemy import Connection, text
 
+from memory.recall.dates import ALWAYS, Period
 from memory.tables.search import LEXEMES
 
 
@@ -33,7 +34,12 @@ class Sqlite:
     _COUNTS = "SELECT json_group_array((SELECT count(*) FROM words WHERE words MATCH value)) FROM json_each(?)"
     _FIND = f"""SELECT json_group_array(id) FROM (
         SELECT id FROM words CROSS JOIN passages ON id = words.rowid WHERE words MATCH :match AND {_WANTED}
-        AND event NOT IN (SELECT value FROM json_each(:known)) ORDER BY %s LIMIT :limit)"""
+        AND words.rowid BETWEEN :first AND :last AND event NOT IN (SELECT value FROM json_each(:known))
+        ORDER BY %s LIMIT :limit)"""
+    _SPAN = "SELECT min(id), max(id) FROM passages WHERE time BETWEEN ? AND ?"
+
+    def __init__(self) -> None:
+        self._spans: dict[Period, Sequence[int]] = {ALWAYS: (0, 2**62)}  # the index skips by id, but knows no times
 
     def counts(self, connection: Connection, clauses: Sequence[Clause]) -> list[int]:
         listed = orjson.dumps([self._spell([[clause]]) for clause in clauses]).decode()
@@ -41,6 +47,9 @@ class Sqlite:
 
     def find(self, connection: Connection, match: Match, wanted: Mapping[str, Any], *, ranked: bool) -> list[int]:
         values = {**wanted, "match": self._spell(match), "known": orjson.dumps(wanted["known"]).decode()}
+        if (period := (wanted["since"], wanted["until"])) not in self._spans:
+            self._spans[period] = connection.exec_driver_sql(self._SPAN, period).one()
+        values["first"], values["last"] = self._spans[period]
         sql = self._FIND % ("rank" if ranked else "words.rowid DESC")
         return list(orjson.loads(connection.exec_driver_sql(sql, values).scalar_one()))
 

@@ -5,11 +5,10 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from memory.recall.dates import Period
+from memory.recall.dates import ALWAYS, Period
 from memory.recall.engines import Clause, Match, engine_of
 from memory.recall.query import Query, Scope, prefix
 
-ALWAYS = (-1e18, 1e18)
 MOST_COMMON = 3
 
 
