@@ -39,18 +39,19 @@ async def examples(conversation):
                 query.vector = await vectors.of(text, 60) if way == "meaning" else None
                 search = partial(gather, query=query, scope=scope, depth=DEEP, index=vectors.index)
                 candidates = await database.read(search)
-                columns = Features(query, candidates).columns if candidates.passages else {}
+                columns = Features(query, candidates, vectors.meanings).columns if candidates.passages else {}
+                columns = {name: np.array(column, np.float32) for name, column in columns.items()}
                 found[way].append((candidates.passages, columns, evidence, item.get("category", 0)))
     return found
 
 
 def fit(cases):
     """Newton's method on the likelihood of the evidence, under a softmax over each question's candidates."""
-    names = list(max((columns for _, columns, _, _ in cases), key=len))
+    names = sorted({name for _, columns, _, _ in cases for name in columns})
     data = []
     for rows, columns, evidence, _ in cases:
         if (gold := np.array([row.event in evidence for row in rows]) / len(evidence)).any():
-            data.append((np.column_stack([columns[name] for name in names]), gold))
+            data.append((np.column_stack([columns.get(name, np.zeros(len(rows))) for name in names]), gold))
     weights, pull = np.zeros(len(names)), SHRINK * len(data)
     for step in range(8):
         slope, curve = pull * weights, pull * np.eye(len(names))

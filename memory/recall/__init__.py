@@ -18,7 +18,7 @@ from memory.recall.traits import is_small_talk
 from memory.section import Section
 
 if TYPE_CHECKING:
-    from memory.recall.search import Rank, Search
+    from memory.recall.search import Search
 
 __all__ = ["Found", "Hit", "Recall", "RecallSettings"]
 
@@ -42,18 +42,16 @@ class Recall:
         self._database, self._settings, self._zone = database, settings, zone
         self._turns = asyncio.Semaphore(SEARCHES_AT_ONCE)
         self._search: type[Search] | None = None
-        self._rank: Rank | None = None
 
     def configure(self, settings: RecallSettings, zone: tzinfo) -> None:
         self._settings, self._zone = settings, zone
         self.indexer.use(settings.embedding_model)
 
     async def run(self) -> None:
-        """The background work: it loads the ranker and the embedder, then embeds whatever is stored."""
+        """The background work: it loads the embedder, then embeds whatever is stored."""
         if self.indexer.model and not self.indexer.vectors:
             self.indexer.settled.clear()
         await asyncio.sleep(0.5)  # a message that is waiting at the start goes first
-        await self._load_ranker()
         await self.indexer.run()
 
     async def catch_up(self) -> None:
@@ -71,14 +69,12 @@ class Recall:
         self, question: str, audience: str, max_chars: int, *, untrusted: bool, known: Collection[int] = ()
     ) -> Found:
         """The best passages that `audience` may see, but for the events that the asker already has."""
-        await self._load_ranker()
         with suppress(TimeoutError):
             async with asyncio.timeout(SEARCH_PATIENCE):
                 await self.indexer.settled.wait()
         search = await self._prepare(question, audience, untrusted, known)
         if search.query.terms and (vectors := self.indexer.vectors):
-            text = await self._read(search.reword)
-            search.query.vector, search.index = await vectors.of(text, SEARCH_PATIENCE), vectors.index
+            await search.embed(await self._read(search.reword), vectors, SEARCH_PATIENCE)
         return await self._read(partial(search.asked, room=max_chars, least=self._settings.least_similarity))
 
     async def relevant(
@@ -89,18 +85,13 @@ class Recall:
             return Found([], 0)
         search = await self._prepare(message, audience, untrusted, known)
         if search.query.terms and (vectors := self.indexer.vectors):
-            text = search.query.text  # as it stands, so that this vector serves for indexing the message too
-            search.query.vector, search.index = await vectors.of(text, TURN_PATIENCE), vectors.index
+            # As it stands, so that this vector serves for indexing the message too.
+            await search.embed(search.query.text, vectors, TURN_PATIENCE)
         return await self._read(partial(search.unasked, room=max_chars, least=self._settings.least_similarity))
-
-    async def _load_ranker(self) -> None:
-        self._rank = self._rank or (await load("memory.recall.ranker")).rank
 
     async def _prepare(self, text: str, audience: str, untrusted: bool, known: Collection[int]) -> "Search":
         self._search = self._search or (await load("memory.recall.search")).Search
-        search = self._search(text, datetime.now(self._zone), audience, untrusted, known)
-        search.rank = self._rank
-        return search
+        return self._search(text, datetime.now(self._zone), audience, untrusted, known)
 
     async def _read(self, work: Work[T]) -> T:
         async with self._turns:

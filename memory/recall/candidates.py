@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from sqlalchemy import Connection, bindparam, exists, func, select
 
+from memory.recall.engines import among_ids
 from memory.recall.fulltext import FullText
 from memory.recall.links import linked_events
 from memory.recall.query import Query, Scope, in_scope
@@ -76,7 +77,7 @@ PASSAGES = select(
     select(func.max(_other.c.id)).where(_same_thread, _other.c.id < passages.c.id).scalar_subquery(),
     select(func.min(_other.c.id)).where(_same_thread, _other.c.id > passages.c.id).scalar_subquery(),
 )
-_BY_ID = PASSAGES.where(passages.c.id.in_(bindparam("ids", expanding=True)), in_scope(passages))
+_BY_ID = PASSAGES.where(among_ids(passages.c.id), in_scope(passages))
 _DURING = (
     select(passages.c.id)
     .where(passages.c.time.between(bindparam("since"), bindparam("until")), in_scope(passages))

@@ -4,7 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import orjson
-from sqlalchemy import Connection, text
+from sqlalchemy import ARRAY, JSON, BigInteger, ColumnElement, Connection, bindparam, text
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
+from sqlalchemy.sql.functions import FunctionElement
 
 from memory.recall.dates import ALWAYS, Period
 from memory.tables.search import LEXEMES
@@ -82,6 +85,21 @@ class Postgres:
     def _spell(self, match: Match) -> str:
         groups = (" | ".join(f"'{term}'{':*' * open_ended}" for term, open_ended in group) for group in match)
         return " & ".join(f"({group})" for group in groups)
+
+
+class _Listed(FunctionElement[int]):
+    inherit_cache = True
+
+
+@compiles(_Listed)
+def _spell_listed(listed: _Listed, compiler: SQLCompiler, **options: Any) -> str:
+    form = "(SELECT value FROM json_each({}))" if compiler.dialect.name == "sqlite" else "(SELECT unnest({}))"
+    return form.format(compiler.process(listed.clauses, **options))
+
+
+def among_ids(column: ColumnElement[int]) -> ColumnElement[bool]:
+    """`ids` is bound as one value, since an IN list is written out and prepared again for each length."""
+    return column.bool_op("IN")(_Listed(bindparam("ids", type_=ARRAY(BigInteger).with_variant(JSON, "sqlite"))))
 
 
 def engine_of(connection: Connection) -> Engine:

@@ -1,9 +1,12 @@
-"""Describes each candidate by numbers that mean the same in any history."""
+"""Describes each candidate by numbers that mean the same in any history. Only vectors need numpy."""
 
-from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import pairwise
+from operator import mul, or_
+from statistics import median
+from typing import TypeVar
 
 from memory.events import Kind
 from memory.recall.candidates import Candidates, Passage
@@ -12,142 +15,141 @@ from memory.recall.terms import terms
 from memory.recall.traits import BITS
 from memory.recall.vocabulary import ASSISTANTS
 
-Column = NDArray[Any]
+Number = TypeVar("Number", int, float)
+Column = list[float]
+Meanings = Callable[[bytes, "Features"], dict[str, Column]]
 DAY = 86400
 USUAL_CHARS = 160
 
 
 class Features:
-    def __init__(self, query: Query, candidates: Candidates) -> None:
+    def __init__(self, query: Query, candidates: Candidates, meanings: Meanings | None) -> None:
         self.query, self.candidates = query, candidates
         self.rows = rows = candidates.passages
         self.size = size = len(rows)
         places = {row.id: place for place, row in enumerate(rows)}
         # A missing neighbour points at one more row, of zeros.
-        before = np.array([*(places.get(row.before or 0, size) for row in rows), size])
-        after = np.array([*(places.get(row.after or 0, size) for row in rows), size])
-        self.steps = {"-1": before[:-1], "+1": after[:-1], "-2": before[before[:-1]], "+2": after[after[:-1]]}
+        before = [places.get(row.before or 0, size) for row in rows]
+        after = [places.get(row.after or 0, size) for row in rows]
+        self.steps = {"-1": before, "+1": after}
+        self.steps |= {"-2": self._at("-1", before, size), "+2": self._at("+1", after, size)}
         sittings: dict[tuple[str, float], int] = {}
-        self.sitting = np.array([sittings.setdefault((row.thread, row.time // DAY), len(sittings)) for row in rows])
-        self.chars = np.array([row.stop - row.start for row in rows])
-        held = np.array([row.traits for row in rows])
-        self.traits = {name: (held & bit > 0) * 1.0 for name, bit in BITS.items()}
+        self.sitting = [sittings.setdefault((row.thread, row.time // DAY), len(sittings)) for row in rows]
+        self.chars = [row.stop - row.start for row in rows]
         self.names = {speaker: terms(speaker) for speaker in {row.speaker for row in rows}}
-        self.columns: dict[str, Column] = {}
+        self.columns: dict[str, Column] = {}  # one that would be all zeros may be left out
         self._priors()
         self._words()
         self._dates()
-        if query.vector:
-            self._meaning(query.vector)
+        if query.vector and meanings and (found := meanings(query.vector, self)):
+            self.columns |= found
+            self._in_context("meaning")
 
-    def _around(self, column: Column) -> dict[str, Column]:
-        padded = np.concatenate([column, np.zeros_like(column[:1])])
-        return {name: padded[step] for name, step in self.steps.items()}
+    def _at(self, step: str, column: Sequence[Number], missing: int = 0) -> list[Number]:
+        padded = [*column, missing]
+        return [padded[place] for place in self.steps[step]]
 
-    def _best_of_sitting(self, column: Column) -> Column:
-        best = np.zeros_like(column)
-        np.maximum.at(best, self.sitting, column)
-        return best.take(self.sitting, axis=0)
+    def _of_sitting(self, column: Sequence[Number], join: Callable[[Number, Number], Number]) -> list[Number]:
+        joined: list[Number] = [0] * self.size
+        for sitting, value in zip(self.sitting, column, strict=True):
+            if value > 0:
+                joined[sitting] = join(joined[sitting], value)
+        return [joined[sitting] for sitting in self.sitting]
 
-    def _in_context(self, name: str, column: Column) -> None:
-        around = self._around(column)
-        self.columns |= {name: column, **{f"{name}{step}": near for step, near in around.items()}}
-        self.columns[f"{name} answered"] = around["-1"] * self.columns["answers"]
-        self.columns[f"{name} asked"] = column * self.traits["asks"]
-        self.columns[f"{name} of sitting"] = self._best_of_sitting(column)
+    def _in_context(self, name: str) -> None:
+        columns, own = self.columns, self.columns[name]
+        columns |= {f"{name}{step}": self._at(step, own) for step in self.steps}
+        columns[f"{name} answered"] = _times(columns[f"{name}-1"], columns["answers"])
+        columns[f"{name} asked"] = _times(own, columns["asks"])
+        columns[f"{name} of sitting"] = self._of_sitting(own, max)
 
     def _priors(self) -> None:
-        traits, wants, rows = self.traits, self.query.wants, self.rows
-        self.columns |= {name: traits[name] for name in traits if name != "empty"}
-        self.columns |= {
-            "length": np.log(self.chars.clip(20, 400) / USUAL_CHARS),
-            "answers": self._around(traits["asks"])["-1"],
-            "opens": np.array([row.before is None for row in rows]) * 1.0,
-            "when past": traits["past"] * ("when" in wants),
-            "when timely": traits["timely"] * ("when" in wants),
-            "count number": traits["number"] * ("count" in wants),
-            "who name": traits["name"] * ("name" in wants),
+        columns, rows = self.columns, self.rows
+        held = [row.traits for row in rows]
+        columns |= {name: [1.0 if own & bit else 0.0 for own in held] for name, bit in BITS.items() if name != "empty"}
+        columns |= {
+            "length": [math.log(min(max(chars, 20), 400) / USUAL_CHARS) for chars in self.chars],
+            "answers": self._at("-1", columns["asks"]),
+            "opens": [row.before is None for row in rows],
             "speaker": self._speaker(),
             "novel": _novelty(rows),
-            "follows": (self.steps["-1"] < self.size) * 1.0,
+            "follows": [place < self.size for place in self.steps["-1"]],
         }
+        for want, trait in (("when", "past"), ("when", "timely"), ("count", "number"), ("name", "name")):
+            if want in self.query.wants:
+                columns[f"wanted {trait}"] = columns[trait]
 
     def _speaker(self) -> Column:
         """Whether the question is about the one who spoke: by name, as "I", or as "you"."""
-        asked, wants = self.query.terms, self.query.wants
+        asked, wants, rows = self.query.terms, self.query.wants, self.rows
         named = {speaker for speaker, name in self.names.items() if name and name[0] in asked}
         if named - ASSISTANTS:
-            names = [f" {self.names[speaker][0]} " for speaker in named]
-            about = np.array([any(name in row.terms for name in names) for row in self.rows])
-            about = about * (1 - self.traits["addresses"]) * (1 - self.traits["second_person"])
-            return np.where([row.speaker in named for row in self.rows], 1, 0.9 * about)
-        assistant = np.array([_by_assistant(row) for row in self.rows])
-        return np.where(assistant, 0.5 * ("yours" in wants), 0.7 if "own" in wants and "yours" not in wants else 0.3)
+            names, to_them = [f" {self.names[each][0]} " for each in named], BITS["addresses"] | BITS["second_person"]
+            about = (not row.traits & to_them and any(name in row.terms for name in names) for row in rows)
+            return [1 if row.speaker in named else 0.9 * told for row, told in zip(rows, about, strict=True)]
+        person = 0.7 if "own" in wants and "yours" not in wants else 0.3
+        return [0.5 * ("yours" in wants) if _by_assistant(row) else person for row in rows]
+
+    def _rarities(self) -> Column:
+        """Of the query's terms, adding up to 1."""
+        speakers, total = {name[0] for name in self.names.values() if name}, self.candidates.total
+        rarities = [
+            math.log1p(total / (count + 0.5)) * (0.1 if term in speakers else 1) if count else 0
+            for term, count in zip(self.query.terms, self.candidates.counts, strict=True)
+        ]
+        return [rarity / (sum(rarities) or 1) for rarity in rarities]
 
     def _words(self) -> None:
-        asked, rows, candidates = self.query.terms, self.rows, self.candidates
-        speakers = {name[0] for name in self.names.values() if name}
-        topical = np.array([0.1 if term in speakers else 1.0 for term in asked])
-        whole = [f" {term} " for term in asked]
-        begun = [f" {prefix(term) or term}" if len(term) > 3 else f" {term} " for term in asked]
-        shape = (self.size, len(asked))
-        times = np.array([row.terms.count(term) for row in rows for term in whole]).reshape(shape)
-        akin = np.array([term in row.terms for row in rows for term in begun]).reshape(shape) * 1.0
-        rarity = np.log1p(candidates.total / (np.array(candidates.counts) + 0.5)) * topical
-        rarity *= np.array(candidates.counts) > 0
-        rarity /= rarity.sum() or 1
-        bm25 = times * 2.2 / (times + 1.2 * (0.6 + 0.4 * self.chars[:, None] / np.median(self.chars + 1))) @ rarity
-        around = self._around(akin)
-        near = np.maximum(akin, np.maximum(around["-1"], around["+1"]))
-        wide = np.maximum(near, np.maximum(around["-2"], around["+2"]))
-        self._in_context("words", _of_best(akin @ rarity))
+        asked, rarities = self.query.terms, self._rarities()
+        texts = [row.terms for row in self.rows]
+        own = [0] * self.size  # a bit for each of the query's terms that the passage has, or has kin of
+        bm25, usual = [0.0] * self.size, median(self.chars) + 1
+        for bit, (term, rarity) in enumerate(zip(asked, rarities, strict=True)):
+            begun = f" {prefix(term) or term}" if len(term) > 3 else f" {term} "
+            for place in [place for place, text in enumerate(texts) if begun in text]:
+                own[place] |= 1 << bit
+                times = texts[place].count(f" {term} ")
+                bm25[place] += rarity * times * 2.2 / (times + 1.2 * (0.6 + 0.4 * self.chars[place] / usual))
+
+        @cache
+        def share(bits: int) -> float:
+            return sum(rarity for bit, rarity in enumerate(rarities) if bits >> bit & 1)
+
+        previous, following, earlier, later = (self._at(step, own) for step in ("-1", "+1", "-2", "+2"))
+        with_previous = [*map(or_, own, previous)]
+        near = [*map(or_, with_previous, following)]
+        shares = [*map(share, own)]
+        wide = [*map(share, map(or_, near, map(or_, earlier, later)))]
+        # A topic is stated where it first comes up, and only referred to afterwards.
+        fresh = (bits & ~seen for bits, seen in zip(own, map(or_, previous, earlier), strict=True))
+        pairs = [f" {first} {second} " for first, second in pairwise(asked)]
         self.columns |= {
+            "words": _of_best(shares),
             "bm25": _of_best(bm25),
-            "share": akin @ rarity,
-            "with previous": _of_best(np.maximum(akin, around["-1"]) @ rarity),
-            "window": _of_best(near @ rarity),
-            "wide window": _of_best(wide @ rarity),
-            "wide share": wide @ rarity,
-            "sitting": _of_best(self._best_of_sitting(akin) @ rarity),
+            "share": shares,
+            "with previous": _of_best([*map(share, with_previous)]),
+            "window": _of_best([*map(share, near)]),
+            "wide window": _of_best(wide),
+            "wide share": wide,
+            "sitting": _of_best([*map(share, self._of_sitting(own, or_))]),
+            "introduces": _of_best([*map(share, fresh)]),
+            "phrase": [
+                bits.bit_count() > 1 and any(pair in text for pair in pairs)
+                for bits, text in zip(own, texts, strict=True)
+            ],
         }
-        pairs = [f" {first} {second} " for first, second in zip(asked, asked[1:], strict=False)]  # noqa: RUF007
-        self.columns["phrase"] = np.array([any(pair in row.terms for pair in pairs) for row in rows]) * 1.0
-        fresh = np.zeros(self.size)
-        if akin.any():  # a topic is stated where it first comes up, and only referred to afterwards
-            seen = np.maximum(around["-1"], around["-2"])
-            fresh = (akin * (1 - seen)) @ rarity
-        self.columns["introduces"] = _of_best(fresh)
+        self._in_context("words")
 
     def _dates(self) -> None:
-        time = np.array([row.time for row in self.rows])
-        during, soon = np.zeros(self.size), np.zeros(self.size)
+        during, soon = [0.0] * self.size, [0.0] * self.size
         for since, until in self.query.periods:
-            during = np.maximum(during, (since <= time) & (time < until))
-            soon = np.maximum(soon, (time >= until) * np.exp(-np.abs(time - until) / (7 * DAY)))
-        self.columns |= {"during": during, "soon after": soon, "told after": soon * self.traits["past"]}
-
-    def _meaning(self, vector: bytes) -> None:
-        embedded = np.array([len(row.vector or b"") == len(vector) for row in self.rows])
-        if not embedded.any():
-            return
-        blank = bytes(len(vector))
-        joined = b"".join(
-            row.vector if row.vector and has else blank for row, has in zip(self.rows, embedded, strict=True)
-        )
-        vectors = _unit(np.frombuffer(joined, np.int8).reshape(self.size, -1).astype(np.float32))
-        asked = _unit(np.frombuffer(vector, np.int8).astype(np.float32))
-
-        def scaled(column: Column) -> Column:
-            """From 0 for a middling candidate to 1 for the best. One with no vector yet is judged by its words."""
-            middle = np.median(column[embedded]) if embedded.sum() > 20 else 0
-            return np.where(embedded, _of_best(column - middle).clip(-1), self.columns["share"])
-
-        self._in_context("meaning", scaled(vectors @ asked))
-        centred = _unit(vectors - vectors[embedded].mean(axis=0)) if embedded.sum() > 20 else vectors
-        self.columns["distinct meaning"] = scaled(centred @ asked)
-        padded = np.concatenate([centred, np.zeros_like(centred[:1])])
-        window = centred + 0.7 * padded[self.steps["-1"]] + 0.5 * padded[self.steps["+1"]]
-        self.columns["window meaning"] = scaled(_unit(window) @ asked)
+            for place, row in enumerate(self.rows):
+                if row.time >= until:
+                    soon[place] = max(soon[place], math.exp((until - row.time) / (7 * DAY)))
+                elif row.time >= since:
+                    during[place] = 1
+        if self.query.periods:
+            self.columns |= {"during": during, "soon after": soon, "told after": _times(soon, self.columns["past"])}
 
 
 def _novelty(rows: list[Passage]) -> Column:
@@ -158,17 +160,17 @@ def _novelty(rows: list[Passage]) -> Column:
         own, before = row.terms.split(), len(seen)
         seen.update(own)
         shares.append((len(seen) - before) / (len(own) + 2))
-    return np.array(shares)
+    return shares
 
 
 def _by_assistant(row: Passage) -> bool:
     return row.kind == Kind.REPLY or row.speaker.lower() in ASSISTANTS
 
 
+def _times(one: Column, other: Column) -> Column:
+    return [*map(mul, one, other)]
+
+
 def _of_best(column: Column) -> Column:
-    return column / max(float(column.max()), 1e-6)
-
-
-def _unit(vectors: Column) -> Column:
-    lengths: Column = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
-    return vectors / (lengths + 1e-9)
+    best = max(*column, 1e-6)
+    return [value / best for value in column]

@@ -1,9 +1,9 @@
 """The two kinds of search, each within one read of the database."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, select
 
 from memory.log import fetch
 from memory.recall.bearing import Bearing, near_the_best
@@ -14,25 +14,28 @@ from memory.recall.candidates import (
     Candidates,
     Depth,
     Passage,
-    VectorIndex,
     gather,
     likely_speakers,
 )
+from memory.recall.engines import among_ids
 from memory.recall.hits import Found, Hit
 from memory.recall.query import Query, Scope
+from memory.recall.ranker import rank
 from memory.recall.selection import Ranked, cost, pack
 from memory.recall.today import said_elsewhere
+from memory.recall.vectors import Vectors
 from memory.tables.log import events
 
-Rank = Callable[[Query, Candidates], list[float]]
-_EVENTS = select(events).where(events.c.id.in_(bindparam("ids", expanding=True)))
+_EVENTS = select(events).where(among_ids(events.c.id))
 
 
 class Search:
     def __init__(self, question: str, now: datetime, audience: str, untrusted: bool, known: Collection[int]) -> None:
         self.query, self._scope = Query.read(question, now), Scope(audience, untrusted, known)
-        self.rank: Rank | None = None  # these two are given once they have loaded
-        self.index: VectorIndex | None = None
+        self._vectors: Vectors | None = None
+
+    async def embed(self, text: str, vectors: Vectors, seconds: float) -> None:
+        self.query.vector, self._vectors = await vectors.of(text, seconds), vectors
 
     def reword(self, connection: Connection) -> str:
         """The text to embed."""
@@ -51,7 +54,7 @@ class Search:
         candidates, bearing = self._gather(connection, QUICK, least)
         ranked = bearing.leading([passage for passage in candidates.passages if passage.event not in known])
         plain = any(bearing.has_the_wording(one.passage) for one in ranked)
-        if self.rank and ranked and not plain and "answer" in self.query.wants:
+        if ranked and not plain and "answer" in self.query.wants:
             ranked = self._deeper(connection, least) or ranked
         chosen = pack(ranked, room, varied=True)
         today = [p for p in said_elsewhere(connection, self.query, self._scope) if p.event not in known]
@@ -65,7 +68,7 @@ class Search:
         return near_the_best([one for one in self._ranked(candidates, bearing) if bearing.not_alien(one.passage)])
 
     def _gather(self, connection: Connection, depth: Depth, least: float) -> tuple[Candidates, Bearing]:
-        query, index, cosines = self.query, self.index, {}
+        query, index, cosines = self.query, self._vectors.index if self._vectors else None, {}
         candidates = gather(connection, query, self._scope, depth, index)
         if index and query.vector:
             found = index.cosines(query.vector, [passage.vector for passage in candidates.passages])
@@ -73,8 +76,8 @@ class Search:
         return candidates, Bearing(query, candidates, cosines, least)
 
     def _ranked(self, candidates: Candidates, bearing: Bearing) -> list[Ranked]:
-        assert self.rank
-        scored = zip(self.rank(self.query, candidates), candidates.passages, strict=True)
+        scores = rank(self.query, candidates, self._vectors.meanings if self._vectors else None)
+        scored = zip(scores, candidates.passages, strict=True)
         return [Ranked(score + bearing.bonus(p), p) for score, p in scored if p.event not in self._scope.known]
 
 

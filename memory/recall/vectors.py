@@ -4,6 +4,7 @@ import asyncio
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from memory.tables.search import dropped, embedder, passages
 
 if TYPE_CHECKING:
     from memory.recall.candidates import VectorIndex
+    from memory.recall.features import Meanings
 
 Embed = Callable[[Sequence[str]], Awaitable[Sequence[Sequence[float]]]]
 Quantise = Callable[[Sequence[Sequence[float]]], list[bytes]]
@@ -45,20 +47,25 @@ _STORE = passages.update().where(
 _DROPPED = select(dropped).where(dropped.c.id > bindparam("after")).order_by(dropped.c.id)
 
 
+@dataclass
 class Vectors:
     """One model's. Only one task at a time may call `step`."""
 
-    def __init__(self, database: Database, model: str, embed: Embed, quantise: Quantise, index: "VectorIndex") -> None:
-        self.model, self.index = model, index
-        self._database, self._embed, self._quantise = database, embed, quantise
-        self._recent: OrderedDict[int, bytes] = OrderedDict()
-        self._dropped = 0  # the last drop that the index has heard of
+    model: str
+    index: "VectorIndex"
+    meanings: "Meanings"
+    _database: Database
+    _embed: Embed
+    _quantise: Quantise
+    _recent: OrderedDict[int, bytes] = field(default_factory=OrderedDict)
+    _dropped: int = 0  # the last drop that the index has heard of
 
     @classmethod
     async def open(cls, database: Database, model: str, embed: Embed) -> "Vectors":
         """Reads the stored vectors, or wipes them if another model made them."""
         index = await load(INDEXES[await database.read(lambda connection: connection.dialect.name)])
-        vectors = cls(database, model, embed, (await load("memory.recall.codes")).quantise, index.Index())
+        codes, meanings = await load("memory.recall.codes"), await load("memory.recall.meanings")
+        vectors = cls(model, index.Index(), meanings.meanings, database, embed, codes.quantise)
         while await database.write(partial(_adopt, model)):
             pass
         while await database.read(vectors._follow):
