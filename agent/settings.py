@@ -33,6 +33,14 @@ def _url(url: str) -> str:
     return url.rstrip("/")
 
 
+def _email(text: str) -> str:
+    """A wrong address would silently make the owner's own mail a stranger's."""
+    match = re.fullmatch(r"(?:[^<>@]*<)?([^\s@<>,;]+@[^\s@<>,;]+)>?", text)
+    if text and not match:
+        raise ValueError("it should be one address, such as name@example.org")
+    return match[1].lower() if match else ""
+
+
 def _timeouts(value: Any) -> Any:
     if not isinstance(value, str):
         return value
@@ -45,7 +53,7 @@ Url = Annotated[str, AfterValidator(_url)]
 
 class Owner(Section):
     name: str
-    email: Annotated[str, AfterValidator(str.lower)]
+    email: Annotated[str, AfterValidator(_email)]
     phone: str
     timezone: Annotated[ZoneInfo, BeforeValidator(_zone)]
     preferred_channel: Annotated[str, AfterValidator(str.lower)]

@@ -12,7 +12,7 @@ from server.checks import Finding
 from server.config import Config, Key, Setting, WrongSetting, is_secret
 from server.runtime import PACKAGES, Switch
 from server.settings import agent_settings, server_settings
-from server.spelling import misspellings
+from server.spelling import misspellings, unread
 
 
 class Review:
@@ -36,9 +36,9 @@ class Review:
 
     def findings(self) -> list[Finding]:
         wrong = [Finding("settings", "fail", text) for text in dict.fromkeys(map(str, self.faults))]
-        misspelt = [Finding("settings", "warn", text) for text in misspellings(self.config)]
+        idle = [Finding("settings", "warn", text) for text in (*misspellings(self.config), *unread(self.config))]
         files = list(_exposed(self.config)) or [Finding("file modes", "ok", "no one else can read your keys")]
-        return [*(wrong or [Finding("settings", "ok", str(self.config.home))]), *misspelt, *files]
+        return [*(wrong or [Finding("settings", "ok", str(self.config.home))]), *idle, *files]
 
     def _mend(self, validate: Callable[[], object]) -> bool:
         """Returns whether it was valid as it stood."""

@@ -68,7 +68,8 @@ def build(runtime: "Runtime") -> Pack:
     async def config(context: Context, argument: str) -> Result | str:
         """Show the settings, with secrets masked, or change one without a model."""
         if change := re.fullmatch(r"([\w.]+)\s*=\s*(.*)", argument, re.DOTALL):
-            return await assistant.executor.run("set_setting", {"name": change[1], "value": change[2]}, context)
+            arguments = {"name": change[1], "value": variables.unquoted(change[2])}
+            return await assistant.executor.run("set_setting", arguments, context)
         shown = runtime.config.listing("" if argument.lower() == "all" else argument, everything=bool(argument))
         hint = "" if argument else "\nEverything else is at its default; `/config all` shows it."
         return fenced(shown) + hint if shown else f"No setting matches.{hint}" if argument else hint.strip()

@@ -24,7 +24,7 @@ def refuse(fault: Fault) -> None:
 
 
 def home_of(environment: Mapping[str, str]) -> Path:
-    named = _unquoted(environment.get("FAMULUS_HOME", ""))
+    named = unquoted(environment.get("FAMULUS_HOME", ""))
     named = named or read_env_file(project_env_file(environment), lambda fault: None).get("FAMULUS_HOME", "")
     return Path(named or "~/.famulus").expanduser().absolute()
 
@@ -45,7 +45,7 @@ def read_env_file(path: Path, complain: Complain = refuse) -> dict[str, str]:
             line = binding.original.line + re.match(r"\s*", binding.original.string)[0].count("\n")  # type: ignore[index]
             complain(Fault(f"{path}, line {line} should look like NAME=value; check its quotes and its equals sign."))
         elif binding.key and binding.value:
-            values[binding.key.upper()] = _unquoted(binding.value, CURLY)
+            values[binding.key.upper()] = unquoted(binding.value, CURLY)
     return values
 
 
@@ -54,7 +54,7 @@ def gather(environment: Mapping[str, str], home: Path, complain: Complain = refu
     found: dict[str, tuple[str, str]] = {}
     for path in (project_env_file(environment), home / ".env", home / SHARED_ENV_FILE):
         found |= {name: (value, str(path)) for name, value in read_env_file(path, complain).items()}
-    found |= {name: (_unquoted(value), ENVIRONMENT) for name, value in environment.items() if _unquoted(value)}
+    found |= {name: (unquoted(value), ENVIRONMENT) for name, value in environment.items() if unquoted(value)}
     for name in [name for name, (value, _) in found.items() if value == IN_KEYRING]:
         origin = found.pop(name)[1]
         if value := _from_keyring(home, name):
@@ -64,7 +64,7 @@ def gather(environment: Mapping[str, str], home: Path, complain: Complain = refu
     return found
 
 
-def _unquoted(value: str, quotes: Collection[str] = ('""', "''", *CURLY)) -> str:
+def unquoted(value: str, quotes: Collection[str] = ('""', "''", *CURLY)) -> str:
     """`docker run --env-file` and Windows leave a value's quotes on it."""
     value = value.strip()
     return value[1:-1] if len(value) > 1 and value[0] + value[-1] in quotes else value

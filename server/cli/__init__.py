@@ -3,8 +3,11 @@
 import argparse
 import gc
 import importlib
+import io
 import os
+import re
 import sys
+from difflib import get_close_matches
 from typing import Any, NoReturn
 
 from memory.faults import Fault
@@ -15,7 +18,16 @@ SECTIONS = ("model", "owner", "personality", "telegram", "email", "sms", "apps",
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if unknown := re.match(r"argument COMMAND: invalid choice: (.*) \(choose from (.*)\)", message):
+            near = get_close_matches(unknown[1].strip("'").lower(), re.findall(r"\w+", unknown[2]), 1, 0.7)
+            message = f"there is no command {unknown[1]}" + (f" (did you mean `{near[0]}`?)" if near else "")
         self.exit(2, f"{message[0].upper()}{message[1:]}; see `{self.prog} --help`.\n")
+
+
+class Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        print("famulus", importlib.import_module("importlib.metadata").version("famulus"))
+        parser.exit()
 
 
 def _port(text: str) -> int:
@@ -24,9 +36,10 @@ def _port(text: str) -> int:
     return int(text)
 
 
-def parser() -> argparse.ArgumentParser:
+def _parser() -> argparse.ArgumentParser:
     root = Parser(prog="famulus", description="A self-hosted personal assistant. With no command, it runs `all`.")
-    commands = root.add_subparsers(dest="command", metavar="COMMAND")
+    root.add_argument("-V", "--version", action=Version, nargs=0, help="show the version and exit")
+    commands = root.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
 
     def add(name: str, module: str, summary: str, *arguments: tuple[str, dict[str, Any]]) -> None:
         command = commands.add_parser(name, help=summary, description=summary)
@@ -63,7 +76,12 @@ def parser() -> argparse.ArgumentParser:
     )
     add("login", "login", "sign in with a ChatGPT subscription")
     add("doctor", "doctor", "check the set-up, and say how to fix it", switch("--all", "say how to turn on the rest"))
-    add("config", "config", "print the settings, with secrets masked", ("search", {"nargs": "?", "default": ""}))
+    add(
+        "config",
+        "config",
+        "print the settings, with secrets masked, or change one",
+        ("what", {"nargs": "?", "default": "", "help": "all, a word to look for, or NAME=VALUE"}),
+    )
     add("token", "token", "print the API token", switch("--rotate", "replace it first"))
     add("console", "console", "print a link that signs you in to the web console")
     add(
@@ -90,13 +108,22 @@ def parser() -> argparse.ArgumentParser:
     add("restore", "backup", "fill an empty home or database from an archive", ("file", {}))
     add("export", "export", "write everything as JSON Lines and Markdown", ("folder", {}))
     add("service", "service", "install a systemd user unit", ("action", {"choices": ["install"]}))
-    add("mcp", "mcp", "serve memory to other assistants over MCP, on standard input and output")
+    add("mcp", "mcp", "serve memory to other assistants, over MCP on stdio")
     add("tools", "schemas", "print the tools' schemas", ("form", {"choices": ["openai", "mcp", "markdown"]}))
     return root
 
 
+def parse(words: list[str]) -> argparse.Namespace:
+    if not words or re.fullmatch(r"\d+|--(?!help$|version$).+", words[0]):
+        words = ["all", *words]
+    return _parser().parse_args(words)
+
+
 def main() -> None:
-    arguments = parser().parse_args(sys.argv[1:] or ["all"])
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a character that the locale lacks is no reason to fail
+    arguments = parse(sys.argv[1:])
     gc.disable()  # collecting during imports frees nothing, and takes a fifth of the start
     module = importlib.import_module(f"server.cli.{arguments.module}")
     gc.freeze()

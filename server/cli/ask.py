@@ -7,19 +7,22 @@ from contextlib import suppress
 from memory.faults import Fault
 from server.client import Client, connect
 from server.config import Config
+from server.terminal import inert
 
 
 def run(arguments: Namespace) -> None:
     text = sys.stdin.read() if arguments.text == ["-"] else " ".join(arguments.text)
+    if not text.strip():
+        raise Fault('There is nothing to ask; give the message, as in `famulus ask "Hello"`.')
     asyncio.run(_ask(Config(os.environ), f"/context {text}" if arguments.context else text, arguments.thread))
 
 
 async def _ask(config: Config, text: str, thread: str) -> None:
     async with connect(config) as client:
-        print(await answer(client, text, thread), flush=True)
+        print(inert(await _answer(client, text, thread)), flush=True)
 
 
-async def answer(client: Client, text: str, thread: str = "main") -> str:
+async def _answer(client: Client, text: str, thread: str) -> str:
     progress = asyncio.create_task(_show_progress(client))
     try:
         async for kind, update in client.say(text, thread):
@@ -29,7 +32,7 @@ async def answer(client: Client, text: str, thread: str = "main") -> str:
         progress.cancel()
         await asyncio.wait([progress])
     if reply.get("failed"):
-        raise Fault(reply["text"])
+        raise Fault(inert(reply["text"]))
     return str(reply["text"])
 
 
@@ -37,4 +40,4 @@ async def _show_progress(client: Client) -> None:
     with suppress(Fault):
         async for kind, update in client.events("GET", "/events"):
             if kind == "progress":
-                print(update["text"], file=sys.stderr)
+                print(inert(update["text"]), file=sys.stderr)

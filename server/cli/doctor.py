@@ -3,6 +3,7 @@ import os
 import sys
 import tempfile
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from rich.console import Console
@@ -13,13 +14,15 @@ from agent.home import Home
 from agent.supervisor import describe
 from memory.secrets import Secrets
 from memory.sqlite import open_sqlite
+from server import lock
 from server.checks import Finding, examine
+from server.cli import process
 from server.client import connect
 from server.review import Review
-from server.runtime import Runtime
+from server.runtime import Runtime, open_runtime
 from server.settings import agent_settings
 from server.storage import DATABASE
-from server.terminal.view import inert
+from server.terminal import inert
 
 STYLES = {"ok": "green", "off": "dim", "warn": "yellow", "fail": "bold red"}  # the worst come last, by the prompt
 STATEFUL = "email"  # without its database, its check would create an inbox
@@ -52,14 +55,17 @@ def findings_to_show(findings: list[Finding], *, everything: bool) -> list[Findi
 
 
 async def _examine(review: Review, secrets: Secrets) -> list[Finding]:
-    opened = False
+    config, failing = review.config, "database"
     try:
-        async with connect(review.config) as client:
-            opened = True
+        with suppress(lock.HomeInUse):
+            async with open_runtime(config, process.prepare(config, screen=False)) as runtime:
+                return await examine(runtime, lambda name: name not in review.unchecked)
+        failing = "server"
+        async with connect(config) as client:
             found = await client.request("POST", "/doctor", params={"skip": review.unchecked})
             return [Finding(**finding) for finding in found]
     except Exception as error:
-        fault = Finding("server" if opened else "database", "fail", describe(error))
+        fault = Finding(failing, "fail", describe(error))
     review.unchecked.append(STATEFUL)
     return [fault, *await _without_the_database(review, secrets)]
 

@@ -4,10 +4,12 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 from memory.faults import Fault
 from server.logs import FILE
+from server.terminal import inert
 from server.variables import home_of
 
 RECENT = 200
@@ -23,6 +25,8 @@ def run(arguments: Namespace) -> None:
             print(line, flush=True)
         if not (arguments.follow or sys.stdout.isatty()):
             return
+        if not number and sys.stdout.isatty():
+            print("Following the log; Ctrl-C leaves.", file=sys.stderr)
         time.sleep(0.3)
 
 
@@ -48,4 +52,5 @@ def _shown(raw: bytes, errors_only: bool) -> str:
         return ""
     if errors_only and line["level"] in ("debug", "info"):
         return ""
-    return f"{line['time']} {line['level']:7} {line['message']}\n{line.get('traceback', '')}".rstrip()
+    when = datetime.fromisoformat(line["time"]).astimezone()
+    return inert(f"{when:%Y-%m-%d %H:%M:%S} {line['level']:7} {line['message']}\n{line.get('traceback', '')}").rstrip()

@@ -77,7 +77,8 @@ async def _serve(config: Config, arguments: Namespace) -> None:
         lock.publish_address(config.home, address)
         await runtime.assistant.serve()
         if mode in ("all", "serve") and os.isatty(1):  # the link must never reach a log
-            print(f"Web console: {await Sessions(runtime).link(address)}", flush=True)
+            print(f"Web console: {await Sessions(runtime).link(address)}")
+            print("That link works once; `famulus console` prints another.", flush=True)
         gc.freeze()  # what was loaded so far lives for ever, and scanning it again would stall turns
         if mode != "serve":
             chat = asyncio.create_task(_chat(config, arguments.thread, address))

@@ -14,7 +14,7 @@ from server.setup.keys import PLAIN_KEY, holds_key
 Parse = Callable[[str], str]
 PERSONALITIES = {"plain": "Plain: brief, friendly and direct", "sardonic": "Sardonic: as useful, with a dry wit"}
 AGENT_FOLDERS = "agents"
-_SENTENCE = re.compile(r"[@,:/]|^(i'm|i’m|i am|my|call|it's|hi|hello)\s", re.IGNORECASE)
+_SENTENCE = re.compile(r"[@,:/]|^(i'm|i’m|i|my|call|it's|hi|hello|what|what's|why|how)\s", re.IGNORECASE)
 
 
 def name(text: str) -> str:
@@ -32,9 +32,10 @@ def email(text: str) -> str:
 def zone(text: str) -> str:
     wanted = text.replace(" ", "_").lower()
     found = [each for each in available_timezones() if wanted in (each.lower(), each.lower().rpartition("/")[2])]
-    if not found or re.search(r"gmt[+-]", wanted):  # Etc/GMT+2 is two hours behind, which nobody means
-        raise Fault("I do not know that zone; try a big city near you, or a name such as Europe/Lisbon.")
-    return min(found, key=lambda each: (each.lower() != wanted, each))
+    # Etc/GMT+2 is two hours behind, and EST and MST have no summer time, which nobody means.
+    if not found or re.search(r"gmt[+-]|^[em]st$", wanted):
+        raise Fault("Name a zone such as Europe/Lisbon, or its city, such as New York.")
+    return min(found, key=lambda each: (each.lower() != wanted, not each.startswith("US/"), each))
 
 
 def phone(text: str) -> str:
@@ -71,7 +72,7 @@ def path(text: str) -> str:
 def yes_or_no(text: str) -> str:
     if text.lower() in ("y", "yes", "yeah", "yep", "sure", "ok"):
         return "yes"
-    if text.lower() in ("n", "no", "nope", "skip", "later"):
+    if text.lower() in ("n", "no", "nope", "later"):
         return "no"
     raise Fault("Yes or no, please.")
 

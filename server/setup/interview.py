@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.history import DummyHistory
@@ -19,7 +21,7 @@ from server.config import Config, Setting
 from server.setup import answers
 from server.setup.answers import DETAILS, Parse
 from server.setup.keys import belongs_to, holds_key, without_keys
-from server.terminal.view import inert
+from server.terminal import inert
 
 REMEMBERED_LINES = 9
 LINE_CHARS = 2000
@@ -61,7 +63,7 @@ class Interview:
         """Enter gives the default. So does giving `detail` in a sentence, since it is stored by then."""
         while detail not in self._told:
             prompt = f"{label}{f' [{shown or default}]' if shown or default else ''}: "
-            if not (text := await self._read(prompt)):
+            if (text := await self._read(prompt)).lower() in ("", "skip"):
                 break
             try:
                 if text.endswith("?"):
@@ -70,8 +72,10 @@ class Interview:
             except Fault as fault:
                 if holds_key(text):
                     self.say("That looks like a key, so I dropped it. I ask for each key by name, hidden.", "yellow")
-                elif self.guided and (text.endswith("?") or len(text.split()) > 2 or ", " in text):
+                elif self.guided and (parse is answers.zone or _is_talk(text)):  # the model knows every town's zone
                     await self._consult(label, text)
+                    if detail not in self._told and not _is_talk(text):
+                        self.say(str(fault), "yellow")
                 else:
                     self.say(str(fault), "yellow")
         return default
@@ -97,6 +101,8 @@ class Interview:
             value = await self.ask(label, parse, before or default, detail=variable)
         if value != before and variable not in self._told:
             await self.store({variable: value})
+            if parse is answers.zone:
+                self.say(f"✓ {value}, where it is {datetime.now(ZoneInfo(value)):%H:%M}", "green")
 
     async def connect(self, check: str, *fields: Field, also: Mapping[str, str] = {}) -> bool:
         """Asks for a service's values until its check passes, or the person stops trying."""
@@ -119,7 +125,7 @@ class Interview:
             if await self.store({**also, **typed}, check):
                 return True
             tried = dict(typed)
-            self.say("Try again, or press Enter to move on.", "dim")
+            self.say("Try again, or change nothing to move on.", "dim")
 
     async def store(self, values: Mapping[str, str], check: str = "") -> bool:
         try:
@@ -201,3 +207,7 @@ class Interview:
                 if (given := guidance["details"].get(variable)) and await self.store({variable: parse(given)}):
                     self._told.add(variable)
                     self.say(f"✓ {words}: {self.value(variable)}", "green")
+
+
+def _is_talk(text: str) -> bool:
+    return text.endswith("?") or len(text.split()) > 2 or ", " in text

@@ -14,7 +14,7 @@ from server.setup import FINISHED, answers
 from server.setup.interview import Field, Interview
 from server.setup.model import is_remote, model
 
-WELCOME = "Enter keeps or skips, and Ctrl-D goes straight to the chat. Each answer is saved as you give it."
+WELCOME = "Enter keeps or skips, Ctrl-D goes to the chat, and each answer is saved at once."
 
 
 async def set_up(config: Config, section: str | None) -> None:
@@ -53,7 +53,7 @@ async def telegram(interview: Interview) -> None:
         interview.say("In Telegram, send /newbot to @BotFather, and copy the token that it gives you.", "dim")
         connected = await interview.connect("telegram", Field("TELEGRAM_BOT_TOKEN", "Bot token"))
         if connected and not interview.value("TELEGRAM_OWNER_ID"):
-            interview.say("To pair, send your bot the code that the chat shows; `/pair owner` there makes a new one.")
+            interview.say("To pair, send your bot the code that is shown when the chat opens.")
 
 
 async def email(interview: Interview) -> None:

@@ -18,22 +18,24 @@ from agent.supervisor import cancel
 from memory.faults import Fault
 from server.client import Client, connect
 from server.config import Config
-from server.terminal.view import TurnView, inert, markdown
+from server.terminal import inert
+from server.terminal.view import TurnView, markdown
 
-GREETING = "Enter sends, Alt-Enter starts a new line, /help lists the commands, Ctrl-D leaves."
+GREETING = "Enter sends, Alt-Enter starts a new line, /help lists commands, Ctrl-D leaves."
+RECONNECT_SECONDS = 1
 ANSWERS = {"y": "/approve {}", "yes": "/approve {}", "n": "/deny {}", "no": "/deny {}", "always": "/approve {} always"}
 
 
 async def chat(config: Config, thread: str, address: str | None) -> None:
     async with connect(config, address) as client:
-        await Chat(client, thread, config.tree("agent")["name"], address or "").run()
+        await Chat(client, thread, config.tree("agent")["name"]).run()
 
 
 class Chat:
-    def __init__(self, client: Client, thread: str, name: str, address: str) -> None:
+    def __init__(self, client: Client, thread: str, name: str) -> None:
         self._client = client
         self._thread = thread
-        self._title = name + (f" at {address}" if address.startswith("http") else "")
+        self._name = name
         self._console = Console()
         self._shown: set[int] = set()
         self._asked: list[int] = []  # the approvals of the last reply, which a plain yes or no answers
@@ -63,12 +65,13 @@ class Chat:
         # History comes from the log, so that no second copy of the conversation lies in a plain file.
         said = [line["content"] for line in (await self._transcript(500))["messages"] if line["role"] == "user"]
         session: PromptSession[str] = PromptSession(history=InMemoryHistory(said), key_bindings=keys)
-        self._console.print(Text.assemble((self._title, "bold"), "\n", (GREETING, "dim")))
+        self._console.print(Text.assemble((self._name, "bold"), "\n", (GREETING, "dim")))
         while True:
             try:
                 with patch_stdout(raw=True):
                     line = await session.prompt_async(lambda: "Approve? [yes/no/always] " if self._asked else "› ")
             except KeyboardInterrupt:
+                self._console.print(Text("Ctrl-D leaves.", "dim"))
                 continue
             except EOFError:
                 return
@@ -90,26 +93,30 @@ class Chat:
                 self._show(update)
                 await asyncio.gather(*stops)
         except Fault as fault:
-            self._console.print(Text(str(fault), "red"))
+            self._console.print(Text(inert(str(fault)), "red"))
 
     async def _listen(self) -> None:
         """Shows what arrives unasked: reminders, results of jobs and approved calls, and a download's progress."""
-        with suppress(Fault):
-            async for kind, update in self._client.events("GET", "/events"):
-                if kind == "progress":
-                    self._console.print(Text(inert(update["text"]), "dim"))
-                elif kind == "reply" and update["thread_id"] == self._thread:
-                    async with self._quiet:
-                        self._show(update)
+        while True:
+            with suppress(Fault):
+                async for kind, update in self._client.events("GET", "/events"):
+                    if kind == "progress":
+                        self._console.print(Text(inert(update["text"]), "dim"))
+                    elif kind == "reply" and update["thread_id"] == self._thread:
+                        async with self._quiet:
+                            self._show(update)
+            await asyncio.sleep(RECONNECT_SECONDS)  # the server that this chat joined may be restarting
 
     def _show(self, reply: Mapping[str, Any]) -> None:
         if reply["id"] not in self._shown:
             self._shown.add(reply["id"])
             self._asked = reply.get("approvals") or self._asked
-            if not self._console.is_terminal:
-                print(inert(reply["text"]), flush=True)
+            text = inert(reply["text"])
+            if self._console.is_terminal:
+                self._console.print(Text(text, "red") if reply.get("failed") else markdown(text))
+                self._console.line()
             else:
-                self._console.print(Text(reply["text"], "red") if reply.get("failed") else markdown(reply["text"]), "")
+                print(text, flush=True)
 
     async def _transcript(self, limit: int) -> Any:
         return await self._client.request("GET", f"/threads/{quote(self._thread)}", params={"limit": limit})

@@ -1,6 +1,5 @@
 """Draws a turn as it happens."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,10 +10,7 @@ from rich.markdown import Markdown
 from rich.spinner import Spinner
 from rich.text import Text
 
-
-def inert(text: str) -> str:
-    """Control characters in a mail or a page must not steer the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+from server.terminal import inert
 
 
 def markdown(text: str) -> Markdown:

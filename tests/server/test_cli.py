@@ -1,90 +1,105 @@
 import asyncio
 import re
+import subprocess
 import sys
 
 import pexpect
 import pytest
 
+from server import cli
+from server.config import Config
 from tests.kit.app import MODEL_KEY, ROOT, TOKEN
 from tests.kit.model import HANG, Call, Status
+from tests.kit.terminal import CTRL_C, CTRL_D, spawn
 
 
-async def test_ask_works_alone_and_beside_a_server(process, model):
-    model.script("alone", "beside")
-    assert await process.run("ask", "the boat is called", "Heron") == (0, "alone\n", "")
-    await process.start()
-    assert await process.run("ask", "-", input=b"hello") == (0, "beside\n", "")
-    assert "Heron" in (await process.run("ask", "--context", "boat"))[1]
-    assert await process.replies() and len(model.requests) == 2
+async def test_ask_works_alone_and_beside_a_server(app, model):
+    model.script("alone", "beside\x1b]0;x\x07")
+    assert await app.run("ask", "the boat is called", "Heron") == (0, "alone\n", "")
+    await app.start()
+    assert await app.run("ask", "-", input=b"caf\xe9") == (0, "beside]0;x\n", "")
+    assert "Heron" in (await app.run("ask", "--context", "boat"))[1]
+    assert await app.replies() and len(model.requests) == 2
 
 
-async def test_a_failure_is_one_sentence(process, model):
+async def test_a_failure_is_one_sentence(app, model):
     model.default = Status(401)
-    await process.start()
-    port = process.url.rpartition(":")[2]
-    failures = {
-        "check OPENAI_API_KEY": await process.run("ask", "hi"),
-        "already running": await process.run("serve", 0),
-    }
-    process.variables["FAMULUS_HOME"] = str(process.folder / "second")
-    failures |= {
-        f"Port {port} is taken": await process.run("serve", port),
-        "a port is": await process.run("serve", "x"),
-    }
+    port = (await app.start()).url.rpartition(":")[2]
+    failures = {"check OPENAI_API_KEY": await app.run("ask", "hi"), "already running": await app.run("serve", 0)}
+    app.variables["FAMULUS_API_TOKEN"] = "another-token-0123456789"
+    failures["has another API token"] = await app.run("ask", "hi")
+    app.variables["FAMULUS_HOME"] = str(app.folder / "second")
+    failures[f"Port {port} is taken"] = await app.run("serve", port)
     for cause, (status, output, errors) in failures.items():
         assert status and not output and cause in errors and errors.count("\n") == 1
 
 
-async def test_a_rotated_token_reaches_the_running_server(process):
-    await process.start(FAMULUS_API_TOKEN="")
-    old, new = [(await process.run("token", *flags))[1].strip() for flags in ((), ("--rotate",))]
-    del process.http.headers["Authorization"]
-    assert [(await process.http.get("/threads", headers={"X-API-Token": t})).status_code for t in (old, new)] == [
-        401,
-        200,
-    ]
-    assert (process.home / "token").stat().st_mode & 0o077 == process.home.stat().st_mode & 0o077 == 0
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [("serve x", "a port is"), ("docter", "did you mean `doctor`?"), ("xyz", "There is no command 'xyz'; see")],
+)
+def test_a_wrong_command_line_is_one_sentence(capsys, line, said):
+    with pytest.raises(SystemExit, match="2"):
+        cli.parse(line.split())
+    assert said in (errors := capsys.readouterr().err) and errors.count("\n") == 1
 
 
-async def test_doctor_passes_a_good_home_and_names_a_refused_key(process, model):
-    status, output, _ = await process.run("doctor")
-    assert status == 0 and "ok    openai/agent" in output
+def test_the_command_can_be_left_out(capsys):
+    assert (cli.parse(["8080"]).port, cli.parse(["--thread", "work"]).command) == (8080, "all")
+    with pytest.raises(SystemExit, match="0"):
+        cli.parse(["--version"])
+    assert re.fullmatch(r"famulus \d\S+\n", capsys.readouterr().out)
+
+
+def test_quick_commands_import_nothing_heavy():
+    quick = ", ".join(f"server.cli.{name}" for name in ("token", "config", "logs", "ask", "console", "importing"))
+    script = f"import sys, {quick}; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, check=True)
+    assert not {"sqlalchemy", "pydantic", "httpx", "fastapi", "rich"} & set(loaded.stdout.split())
+
+
+async def test_a_rotated_token_reaches_the_running_server(app):
+    await app.start(FAMULUS_API_TOKEN="")
+    old, new = [(await app.run("token", *flags))[1].strip() for flags in ((), ("--rotate",))]
+    del app.http.headers["Authorization"]
+    answers = [await app.http.get("/threads", headers={"X-API-Token": token}) for token in (old, new)]
+    assert [answer.status_code for answer in answers] == [401, 200]
+    assert (app.home / "token").stat().st_mode & 0o077 == app.home.stat().st_mode & 0o077 == 0
+
+
+async def test_doctor_and_the_log_name_a_refused_key(app, model):
     model["fast"].default = Status(401)
-    status, output, _ = await process.run("doctor")
-    assert status == 1 and re.search("fail  openai/fast: .*OPENAI_API_KEY", output)
-    assert "refused the key" in (await process.run("logs", "--errors"))[1]
+    status, output, _ = await app.run("doctor")
+    assert status == 1 and "ok    openai/agent" in output and re.search("fail  openai/fast: .*OPENAI_API_KEY", output)
+    assert "refused the key" in (await app.run("logs", "--errors"))[1]
 
 
-async def test_config_masks_secrets(process):
-    output = (await process.run("config"))[1]
-    assert "(OWNER_NAME): Owner" in output and MODEL_KEY not in output and TOKEN not in output
-
-
-async def test_piped_chat_answers_each_line(process, model):
-    model.script("one", "two")
-    assert await process.run("cli", input=b"first\nsecond\n") == (0, "one\ntwo\n", "")
+async def test_config_changes_a_setting_at_once_and_masks_secrets(app):
+    await app.start()
+    assert await app.run("config", "agent.name=Jeeves") == (0, "agent.name is stored.\n", "")
+    assert app.assistant.settings.agent.name == Config(app.variables).tree("agent")["name"] == "Jeeves"
+    output = (await app.run("config"))[1]
+    assert "(AGENT_NAME): Jeeves" in output and "MAX_STEPS" not in output
+    assert "(OPENAI_API_KEY): [secret]" in output and MODEL_KEY not in output and TOKEN not in output
 
 
 @pytest.mark.parametrize("beside_a_server", [False, True])
-async def test_chat_in_a_real_terminal(process, model, beside_a_server):
+async def test_chat_in_a_real_terminal(app, model, beside_a_server):
     model.script(Call("recall", query="owls"), "Owls are **quiet** \x1b]0;x\x07fliers", HANG, "again")
-    process.variables["OWNER_EMAIL"] = "owner@example.org"
+    app.variables["OWNER_EMAIL"] = "owner@example.org"
     if beside_a_server:
-        await process.start()
+        await app.start()
 
     def converse():
-        environment = process.variables | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
-        chat = pexpect.spawn(
-            sys.executable, [str(ROOT / "main.py"), "cli"], env=environment, encoding="utf-8", timeout=40
-        )
+        chat = spawn(app, "cli")
         for keys, shown in [
             ("", "›"),
             ("/verbose deep\r", "Tool activity: deep.*›"),
             ("line one\x1b\rline two\r", r"→ recall .*owls.*← Nothing found.*\x1b\[1mquiet\x1b\[0m \]0;xfliers.*›"),
             ("think\r", "Ctrl-C stops.*Ctrl-C stops.*Ctrl-C stops"),
-            ("\x03", r"Stopped\..*Ready for.*›"),
+            (CTRL_C, r"Stopped\..*Ready for.*›"),
             ("\x1b[A\x1b[A\r", "again.*›"),
-            ("\x04", pexpect.EOF),
+            (CTRL_D, pexpect.EOF),
         ]:
             chat.send(keys)
             chat.expect(shown)

@@ -25,7 +25,7 @@ def test_each_source_outranks_the_next(load):
 def test_settings_work_as_people_type_them(load):
     settings = load(
         "\ufeffowner:\r\n  phone: +15550100\r\n  name: no\r\nmodels:\r\n  dump_requests: Yes\r\nlimits:\r\n",
-        '\ufeffexport OWNER_EMAIL = "Me@Example.ORG" # mine\r\nowner_timezone=“america/new york”\r\n',
+        '\ufeffexport OWNER_EMAIL = "Me <Me@Example.ORG>" # mine\r\nowner_timezone=“america/new york”\r\n',
         AGENT_AUTONOMY=" Read-Only ",
         MAX_DAILY_COST='"$2.50"',
         APPROVAL_TIMEOUTS="execute = 5,",
@@ -53,6 +53,7 @@ def test_settings_work_as_people_type_them(load):
         ({"MAX_DAILY_COST": "lots"}, r"MAX_DAILY_COST in the environment is wrong"),
         ({"env_file": "OWNER_TIMEZONE=Mars/Olympus"}, r"OWNER_TIMEZONE in .*\.env is wrong .*Europe/Lisbon"),
         ({"env_file": "A=1\n\nB='open\n"}, r"\.env, line 3 should look like NAME=value"),
+        ({"OWNER_EMAIL": "a@example.org, b@example.org"}, r"OWNER_EMAIL .* should be one address"),
         ({"AGENT_AUTONOMY": "wild"}, r"'read_only', 'supervised' or 'autonomous'"),
         ({"OPENAI_BASE_URL": "localhost:1"}, r"OPENAI_BASE_URL .* starts with http"),
         ({"FAMULUS_API_TOKEN": "short"}, r"FAMULUS_API_TOKEN in the environment is wrong: it should be at least 16"),

@@ -51,7 +51,7 @@ MODES, *COMMANDS = blocks("RUNNING.md", "sh")
 
 
 @pytest.mark.parametrize("line", MODES.splitlines(), ids=lambda line: line.partition("#")[0].strip())
-async def test_each_mode_starts_answers_and_stops(process, line):
+async def test_each_mode_starts_answers_and_stops(process, model, line):
     _, *arguments = shlex.split(line.replace("8080", "0"), comments=True)
     process.variables["FAMULUS_PORT"] = "0"
     pipes = dict.fromkeys(("stdin", "stdout"), asyncio.subprocess.PIPE)
@@ -62,9 +62,11 @@ async def test_each_mode_starts_answers_and_stops(process, line):
         process.http.base_url = address
         assert await process.say("hi") == "ok"
     else:
-        running.stdin.write(b"hi\n")
-        await running.stdout.readuntil(b"ok")
-    running.terminate()
+        model.script("one", "two")
+        running.stdin.write(b"first\nsecond\n")
+        assert (await running.stdout.readuntil(b"two\n")).endswith(b"one\ntwo\n")
+    if arguments[:1] != ["cli"]:  # which ends with its input
+        running.terminate()
     running.stdin.close()
     assert await running.wait() == 0
 

@@ -66,6 +66,21 @@ def test_a_misspelt_variable_gets_a_suggestion(app, typed, meant):
     assert f"did you mean {meant}?" in faults(app)
 
 
+def test_another_assistants_variable_is_told_what_takes_its_place(app):
+    app.variables["ENV"] = "~/.shrc"
+    assert "is not read" not in faults(app)
+    app.write(".env", "DATABASE_PATH=state.db\n")
+    assert re.search(r"warn DATABASE_PATH in \S+ is not read: use FAMULUS_HOME", faults(app))
+
+
+def test_a_file_in_the_working_folder_is_said_not_to_be_read(app, monkeypatch):
+    monkeypatch.chdir(app.folder)
+    (app.folder / ".env").write_text("OWNER_NAME=Ada\nOTHER_PROGRAM=1\nEXA_API_KEY=0123456789\n")
+    assert "sets EXA_API_KEY, but is not read" in faults(app)
+    app.variables["FAMULUS_ENV_FILE"] = ".env"
+    assert "is not read" not in faults(app)
+
+
 def test_other_programs_variables_raise_no_alarm(app):
     others = """SFTP_HOST SNMP_PORT LDAP_HOST HTTP_PORT MAIL_PASSWORD GMAIL_ADDRESS GITLAB_TOKEN GITHUB_REF GITHUB_ACTOR
     XAI_API_KEY GROQ_API_KEY GEMINI_API_KEY OPENAI_ORG_ID OLLAMA_HOST LOGNAME DATABASE_URL SSH_AGENT_PID AGENT_HOME

@@ -1,36 +1,39 @@
 import asyncio
 import io
 import json
-import sys
+import random
+import re
 from pathlib import Path
+from string import ascii_letters, digits
+from unittest.mock import AsyncMock
 
 import pexpect
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from prompt_toolkit import PromptSession
 
 from memory.faults import Fault
 from server import cli, setup
+from server.client import connect
 from server.config import Config
 from server.setup import answers, keys
+from server.setup.interview import Interview
+from server.setup.model import ROLES
 from server.setup.sections import SECTIONS
 from tests.kit import agentmail, sendblue, telegram
-from tests.kit.app import MODEL_KEY, ROOT
+from tests.kit.app import MODEL_KEY
 from tests.kit.model import Status
+from tests.kit.services import Answers, Service
+from tests.kit.terminal import CTRL_C, CTRL_D, spawn
 
 STRAY = "sk-ant-api03-Zq81xTpLm0vB7nKd"
-CTRL_C, CTRL_D = "\x03", "\x04"
+APPS_KEY = "ak_Hw27mRb04kVz91tQ"
 
 
 async def in_a_terminal(famulus, arguments, *steps):
     """Each step is what to wait for, and what to type then. Returns the exit status and all that was shown."""
 
     def drive():
-        environment = famulus.variables | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "FAMULUS_PORT": "0"}
-        command = [str(ROOT / "main.py"), *arguments]
-        with pexpect.spawn(
-            sys.executable, command, env=environment, encoding="utf-8", timeout=60, dimensions=(50, 160)
-        ) as terminal:
+        with spawn(famulus, *arguments) as terminal:
             terminal.logfile_read, terminal.delaybeforesend = (screen := io.StringIO()), None
             for shown, typed in steps:
                 terminal.expect(f"{shown}.*?\x1b\\[\\?25h")  # the cursor is back, so the prompt is listening
@@ -55,8 +58,10 @@ async def test_a_first_run_ends_in_a_working_chat(process, model, tmp_path):
     (vault / "boat.md").write_text("The boat is called Heron.")
     details = {"OWNER_NAME": "Ada", "OWNER_TIMEZONE": "Europe/Lisbon", "OWNER_EMAIL": "?", "MAX_DAILY_COST": "9"}
     model.script(Status(401), "Ready", json.dumps({"details": details}), "It gives me an inbox.", "Hello there")
-    async with telegram.Telegram() as bot, agentmail.AgentMail() as mail:
+    async with telegram.Telegram() as bot, agentmail.AgentMail() as mail, Service() as composio:
+        composio.routes["GET /api/v3.1/connected_accounts"] = Answers([401, {"items": []}])
         process.variables |= {"TELEGRAM_API_URL": bot.url, "AGENTMAIL_API_URL": mail.url}
+        process.variables["COMPOSIO_BASE_URL"] = composio.url
         status, screen = await in_a_terminal(
             process,
             [],
@@ -82,8 +87,10 @@ async def test_a_first_run_ends_in_a_working_chat(process, model, tmp_path):
             ("AgentMail key", STRAY),
             ("another service's key.*AgentMail key", agentmail.KEY),
             (f"{agentmail.INBOX}.*Set it up now", ""),
-            ("Composio.*Set it up now", ""),
-            ("File or folder", f"'{vault}'"),
+            ("Composio.*Set it up now", "y"),
+            ("Composio key", "ak_mistyped0123456789"),
+            ("401.*Composio key", f"COMPOSIO_API_KEY={APPS_KEY}"),
+            ("no app yet.*File or folder", f"'{vault}'"),
             ("✓.*Another", ""),
             ("A report", "y"),
             ("One idea", ""),
@@ -91,6 +98,7 @@ async def test_a_first_run_ends_in_a_working_chat(process, model, tmp_path):
             ("Hello there.*›", CTRL_D),
         )
     assert status == 0 and "PAIRING CODE" in screen and "Heron" in model.prompt()
+    assert re.search(r"Web console: http://127.0.0.1:\d+/#code\.\S{32}", screen)
     assert stored(process) == {
         "LLM_PROVIDER": "openai",
         "OPENAI_BASE_URL": f"{model.url}/v1",
@@ -102,11 +110,38 @@ async def test_a_first_run_ends_in_a_working_chat(process, model, tmp_path):
         "AGENT_PROFILE": "sardonic",
         "TELEGRAM_BOT_TOKEN": telegram.TOKEN,
         "AGENTMAIL_API_KEY": agentmail.KEY,
+        "COMPOSIO_API_KEY": APPS_KEY,
         "DAILY_STATS_REPORT": "true",
     }
     assert not any(key in screen for key in (MODEL_KEY, telegram.TOKEN, agentmail.KEY))
     assert not any(key in json.dumps(model.requests) for key in (STRAY, MODEL_KEY, telegram.TOKEN, agentmail.KEY))
-    assert not process.files_holding(STRAY) and not process.files_holding("sk-mistyped")
+    assert not process.files_holding(STRAY) and not process.files_holding("mistyped")
+
+
+async def test_each_named_provider_can_be_chosen(app, model, monkeypatch, capsys):
+    """Anthropic differs only in its wire format, which the tests of the models cover."""
+    for name in ("OPENAI_API_KEY", *ROLES):
+        del app.variables[name]
+    hosted = ("openai", "openrouter", "deepseek", "kilo")
+    await app.start(**{f"{name.upper()}_BASE_URL": f"{model.url}/v1" for name in hosted})
+    async with connect(Config(app.variables)) as client:
+        for name in (*hosted, "ollama", "lmstudio"):
+            given = f"key-of-{name}" if name in hosted else model.url
+            typed = ["no", name, given]  # no, do not keep the model that is set
+            monkeypatch.setattr(PromptSession, "prompt_async", AsyncMock(side_effect=typed))
+            await SECTIONS["model"](Interview(Config(app.variables), client))
+            assert re.search(rf"Which one.*✓ {name}/\S+: it answers", capsys.readouterr().out, re.DOTALL)
+            assert str(app.assistant.models.chain("agent")[0]).startswith(f"{name}/")
+            assert name not in hosted or model.headers["Authorization"] == f"Bearer {given}"
+
+
+async def test_the_model_finds_the_zone_of_a_town(app, model, monkeypatch):
+    model["fast"].script(json.dumps({"details": {"OWNER_TIMEZONE": "America/Los_Angeles"}}))
+    monkeypatch.setattr(PromptSession, "prompt_async", AsyncMock(side_effect=["skip", "San Francisco"]))
+    async with connect(Config((await app.start(OWNER_TIMEZONE="")).variables)) as client:
+        (interview := Interview(Config(app.variables), client)).guided = True
+        await SECTIONS["owner"](interview)
+    assert stored(app) == {"OWNER_TIMEZONE": "America/Los_Angeles"}
 
 
 async def test_a_section_beside_a_server_survives_ctrl_c(app):
@@ -153,12 +188,19 @@ async def test_set_up_is_due_until_the_owner_is_known_or_has_been_asked(app):
     assert tuple(SECTIONS) == cli.SECTIONS
 
 
-@given(st.from_regex(r"(?a)sk-[\w-]{20,60}|[0-9a-f]{32}|[0-9]{8}:[\w-]{35}|ak_[\w-]{20}", fullmatch=True))
-def test_a_key_is_no_answer_to_an_open_question(key):
-    assert key not in keys.without_keys(f"is this one, {key}?")
-    for parse in (answers.name, answers.email, answers.model_name, answers.address):
-        with pytest.raises(Fault):
-            parse(key)
+def test_a_key_is_no_answer_to_an_open_question():
+    draw, word = random.Random(0).choices, f"{ascii_letters}{digits}_-"
+    for start, letters, length in [
+        ("sk-", word, 20),
+        ("", "0123456789abcdef", 32),
+        ("12345678:", word, 35),
+        ("ak_", word, 20),
+    ] * 100:
+        key = start + "".join(draw(letters, k=length))
+        assert key not in keys.without_keys(f"is this one, {key}?")
+        for parse in (answers.name, answers.email, answers.model_name, answers.address):
+            with pytest.raises(Fault):
+                parse(key)
 
 
 def test_answers_as_people_type_them():
@@ -168,4 +210,8 @@ def test_answers_as_people_type_them():
         "UTC",
         "Europe/Lisbon",
     ]
+    assert answers.zone("pacific") == "US/Pacific"
+    for parse, text in [(answers.zone, "EST"), (answers.zone, "GMT+2"), (answers.name, "why do you ask")]:
+        with pytest.raises(Fault):
+            parse(text)
     assert answers.model_name("claude-sonnet-4-5-20250929") and answers.path("~") == str(Path.home())
