@@ -11,7 +11,7 @@ LEFT_OUT = r"^/(events|imports$|doctor|memory/palace)"
 
 @pytest.mark.timeout(240)
 async def test_no_request_that_the_schema_suggests_breaks_the_server(process):
-    await process.start()
+    await process.start(NEWSLETTER_SOURCES="none")  # or /newsletter would read the real ones
     fuzzer = await asyncio.create_subprocess_exec(
         *(sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()"),
         *("run", f"{process.url}/openapi.json", "--header", f"Authorization: Bearer {TOKEN}"),
