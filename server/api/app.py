@@ -1,9 +1,11 @@
+import asyncio
 from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
+from starlette.types import Receive, Scope, Send
 
 from agent.approvals import AlreadyDecided, NoSuchApproval
 from agent.inbox import KeyReused, Stopping, TooLarge
@@ -12,8 +14,10 @@ from agent.pack import Unverified
 from memory.discovery import submodules
 from memory.faults import Fault, StorageFault
 from server.api.guard import OPEN, Guard
+from server.api.routes import health, messages
 from server.runtime import Runtime
 
+EARLY = {"/message": messages, "/health": health}
 STATUSES = {
     Unverified: 401,
     NoSuchApproval: 404,
@@ -27,6 +31,29 @@ STATUSES = {
 }
 
 
+class RoutesOnDemand:
+    """Building routes is slow, so a start builds only those of a first reply, and any other request builds the rest."""
+
+    def __init__(self, app: FastAPI) -> None:
+        self._app, self._whole, self._building = app, False, asyncio.Lock()
+        for module in EARLY.values():
+            app.include_router(module.router)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not self._whole and scope["path"] not in EARLY:
+            await self._build_the_rest()
+        await self._app(scope, receive, send)
+
+    async def _build_the_rest(self) -> None:
+        async with self._building:
+            if self._whole:
+                return
+            for module in (await asyncio.to_thread(submodules, "server.api.routes")).values():
+                if module not in EARLY.values():
+                    self._app.include_router(module.router)
+            self._whole = True
+
+
 def create_app(runtime: Runtime) -> Guard:
     app: FastAPI = FastAPIOffline(
         title="Famulus",
@@ -37,8 +64,6 @@ def create_app(runtime: Runtime) -> Guard:
         strict_content_type=False,  # the token, not the content type, is what keeps other sites out
     )
     app.state.runtime = runtime
-    for module in submodules("server.api.routes").values():
-        app.include_router(module.router)
 
     @app.exception_handler(Fault)
     async def explain(request: Request, fault: Fault) -> JSONResponse:
@@ -59,7 +84,7 @@ def create_app(runtime: Runtime) -> Guard:
 
     generate = app.openapi
     app.openapi = lambda: _with_security(generate())  # type: ignore[method-assign]
-    return Guard(app, runtime)
+    return Guard(RoutesOnDemand(app), runtime)
 
 
 def status_of(fault: Fault) -> int:

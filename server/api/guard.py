@@ -43,8 +43,8 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return None
-        if self._console.serves(scope):
-            return await (await self._console.response(scope))(scope, receive, send)
+        if file := await self._console.find(scope):
+            return await file(scope, receive, send)
         headers = Headers(scope=scope)
         owner = scope.setdefault("state", {})["owner"] = await is_owner(self._runtime, headers)
         if not owner and not OPEN.fullmatch(scope["path"]):

@@ -6,6 +6,7 @@ import time
 
 from sqlalchemy import Connection, select
 
+from agent.bus import Update
 from agent.tables.state import state
 from server.runtime import Runtime
 
@@ -13,6 +14,7 @@ LINK_SECONDS = 600
 SESSION_SECONDS = 30 * 86_400
 CODE, SESSION = "code.", "session."  # how each secret starts, so that one never passes for the other
 STORED = "console:"
+ENDED = "@sessions"  # the topic that has open streams check their sessions
 
 
 class Sessions:
@@ -35,7 +37,9 @@ class Sessions:
         return await self._holds(SESSION, session)
 
     async def end(self, secret: str) -> bool:
-        return bool(await self._database.execute(state.delete().where(state.c.key == self._key(secret))))
+        ended = await self._database.execute(state.delete().where(state.c.key == self._key(secret)))
+        self._runtime.assistant.bus.publish(Update(ENDED))
+        return bool(ended)
 
     async def _holds(self, kind: str, secret: str) -> bool:
         return secret.startswith(kind) and await self._runtime.assistant.state.get(self._key(secret), 0) > time.time()

@@ -2,19 +2,18 @@
 
 from bisect import bisect_left
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Literal
 
-from fastapi import Path
 from pydantic import BaseModel
 from sqlalchemy import Connection, func, select
 
-from agent.steps import SHOWN_CHARS, unwrap
+from agent.questions import opening
+from agent.steps import SHOWN_CHARS, in_brief, unwrap
 from agent.window import call_key, result_key
 from memory.events import Event, Kind
 from memory.log import fetch
 from memory.tables.log import events, files
 
-RowId = Annotated[int, Path(ge=0, le=2**62)]
 ROLES: dict[str, Literal["user", "assistant"]] = {
     Kind.MESSAGE: "user",
     Kind.COMMAND: "user",
@@ -42,6 +41,7 @@ class Details(BaseModel):
     untrusted: bool
     failed: bool
     approvals: list[int]
+    question: str  # the end of the line, where it asks for those approvals
     files: list[Attached] = []
     tools: list[ToolCall] = []
 
@@ -73,6 +73,13 @@ def read_lines(thread: str, limit: int, before: int, detailed: bool, connection:
     ], bool(after)
 
 
+def _question(event: Event) -> str:
+    """From the last opening on, so that a model which writes one cannot have a receipt pass for the question."""
+    asked = event.data.get("approvals", ())
+    start = min((found for number in asked if (found := event.text.rfind(opening(number))) >= 0), default=None)
+    return "" if start is None else event.text[start:]
+
+
 def _details(connection: Connection, said: list[Event], after: int) -> dict[int, Details]:
     """An attachment belongs to the line that follows it, and a tool call to the reply that follows it."""
     details = {
@@ -81,6 +88,7 @@ def _details(connection: Connection, said: list[Event], after: int) -> dict[int,
             untrusted=event.untrusted,
             failed=bool(event.data.get("failed")),
             approvals=event.data.get("approvals", []),
+            question=_question(event),
         )
         for event in said
     }
@@ -102,6 +110,6 @@ def _details(connection: Connection, said: list[Event], after: int) -> dict[int,
             name, arguments = unwrap(call)
             result, failed, asked = results.get(result_key(call_key(step, index)), ("", True, False))
             details[replies[bisect_left(replies, step.id)]].tools.append(
-                ToolCall(name=name, arguments=str(arguments)[:SHOWN_CHARS], result=result, failed=failed, held=asked)
+                ToolCall(name=name, arguments=in_brief(arguments), result=result, failed=failed, held=asked)
             )
     return details

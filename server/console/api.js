@@ -13,7 +13,7 @@ export async function signIn(code) {
 }
 
 export async function signOut() {
-  await post("/console/sign-out");
+  await post("/console/sign-out").catch(() => {}); // with the server away, this browser still forgets the session
   localStorage.removeItem(SESSION);
   location.replace("/");
 }

@@ -2,7 +2,7 @@
 
 import { post } from "./api.js";
 import { h } from "./dom.js";
-import { link, when, words } from "./format.js";
+import { link, when } from "./format.js";
 import { icon } from "./icons.js";
 import { announce } from "./live.js";
 import { button, meta, toast } from "./parts.js";
@@ -16,7 +16,8 @@ function visible(value) {
 }
 
 export function approvalCard(approval, { elsewhere = false } = {}) {
-  const decide = (approve, always) => async () => {
+  const decide = (approve, always) => async (event) => {
+    if (event.detail > 1) return; // a double click must not decide the next card, which moves into this one's place
     try {
       await post(`/approvals/${approval.id}`, { approve, always });
       toast(`${approve ? "Approved" : "Denied"} ${approval.tool}.`);
@@ -24,14 +25,17 @@ export function approvalCard(approval, { elsewhere = false } = {}) {
       announce("decided");
     }
   };
-  const rows = Object.entries(approval.arguments).map(([name, value]) => [h("dt", visible(name)), h("dd", visible(value))]);
+  const rows = Object.entries(approval.arguments).map(([name, value]) => [
+    h("dt", visible(name)),
+    h("dd", visible(value)),
+  ]);
   return h(
     "article.card.approval.stack",
     { "aria-label": `Approval for ${approval.tool}` },
     h(".row", icon("approvals"), h("h3", "Allow ", h("code", approval.tool), "?")),
     rows.length > 0 && h("dl", rows),
     meta(
-      words(approval.reason),
+      `Asked because ${approval.reason}`,
       ["Expires ", when(approval.expires_at)],
       elsewhere && h("a", { href: link("chat", approval.thread_id) }, "See the conversation"),
     ),

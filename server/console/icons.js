@@ -25,4 +25,7 @@ const PATHS = {
   upload: "M12 15V4M7 9l5-5 5 5M4 15v5h16v-5",
 };
 
-export const icon = (name) => svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: PATHS[name] }));
+export const LOGO = import.meta.resolve("./icon.svg");
+
+export const icon = (name) =>
+  svg("svg.icon", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: PATHS[name] }));

@@ -11,6 +11,17 @@ export function listen(kinds, handler, signal) {
 
 export const announce = (kind, detail = {}) => updates.dispatchEvent(new CustomEvent(kind, { detail }));
 
+const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** For what changes without an update. The banner tells of a failure, so it is passed over here. */
+export async function poll(load, milliseconds, signal) {
+  await sleep(milliseconds);
+  while (!signal.aborted) {
+    if (!document.hidden) await load().catch(() => {});
+    await sleep(milliseconds);
+  }
+}
+
 async function follow(signal) {
   while (!signal.aborted && signedIn()) {
     try {
@@ -19,7 +30,7 @@ async function follow(signal) {
       // However it ended, the answer is to connect again.
     }
     if (!signal.aborted) announce("lost");
-    await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    await sleep(RETRY_MS);
   }
 }
 

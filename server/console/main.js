@@ -1,8 +1,10 @@
 import { signedIn, signIn } from "./api.js";
 import { fill, h } from "./dom.js";
+import { keepTimesTrue } from "./format.js";
+import { LOGO } from "./icons.js";
 import { connect } from "./live.js";
 import { toast } from "./parts.js";
-import { route } from "./router.js";
+import { leave, route } from "./router.js";
 import { shell } from "./shell.js";
 
 const hasCode = () => location.hash.startsWith("#code.");
@@ -12,7 +14,7 @@ function welcome(problem) {
     document.body,
     h(
       "main.welcome",
-      h("img", { src: "/console/icon.svg", alt: "", width: 56, height: 56 }),
+      h("img", { src: LOGO, alt: "", width: 56, height: 56 }),
       h("h1", "Sign in to Famulus"),
       problem && h("p.notice.bad", { role: "alert" }, problem),
       h("p", "Run this where Famulus is running, and open the link that it prints."),
@@ -20,6 +22,11 @@ function welcome(problem) {
       h("p.muted.small", "A link works once, for ten minutes."),
     ),
   );
+}
+
+function ended() {
+  leave();
+  welcome("Your session has ended.");
 }
 
 async function start() {
@@ -31,12 +38,14 @@ async function start() {
   }
   addEventListener("hashchange", () => hasCode() && location.reload());
   if (!signedIn()) return welcome(problem);
-  addEventListener("signedout", () => welcome("Your session has ended."));
+  addEventListener("signedout", ended);
+  addEventListener("storage", () => signedIn() || ended()); // in another tab
   addEventListener("unhandledrejection", (event) => toast(event.reason.message, "bad"));
   const main = shell();
-  addEventListener("hashchange", () => hasCode() || route(main));
-  route(main);
+  addEventListener("hashchange", () => hasCode() || !signedIn() || route(main));
+  await route(main); // first, since connecting has every view load itself again
   connect();
+  keepTimesTrue();
 }
 
 document.documentElement.dataset.theme = localStorage.getItem("famulus.theme") ?? "";

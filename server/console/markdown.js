@@ -18,7 +18,11 @@ function anchor(token, label) {
 
 function build(token, links) {
   const inner = (tokens = token.tokens) => tokens.map((child) => build(child, links));
-  const row = (tag, cells) => h("tr", cells.map((cell) => h(tag, { class: cell.align }, inner(cell.tokens))));
+  const row = (tag, cells) =>
+    h(
+      "tr",
+      cells.map((cell) => h(tag, { class: cell.align }, inner(cell.tokens))),
+    );
   switch (token.type) {
     case "space":
     case "def":
@@ -41,7 +45,14 @@ function build(token, links) {
     case "list":
       return h(token.ordered ? "ol" : "ul", { start: token.start || null }, inner(token.items));
     case "table":
-      return h(".scroll", h("table", row("th", token.header), token.rows.map((cells) => row("td", cells))));
+      return h(
+        ".scroll",
+        h(
+          "table",
+          row("th", token.header),
+          token.rows.map((cells) => row("td", cells)),
+        ),
+      );
     case "link":
       return links ? anchor(token, inner()) : inner();
     case "image":
@@ -54,7 +65,11 @@ function build(token, links) {
 export function markdown(text, { links = true } = {}) {
   try {
     if (text.length <= LONGEST) {
-      return h(".prose", { dir: "auto" }, Lexer.lex(text, { gfm: true, breaks: true }).map((token) => build(token, links)));
+      return h(
+        ".prose",
+        { dir: "auto" },
+        Lexer.lex(text, { gfm: true, breaks: true }).map((token) => build(token, links)),
+      );
     }
   } catch {
     // It is nested too deeply for the stack.

@@ -1,6 +1,6 @@
 // The small pieces that pages are made of.
 
-import { h } from "./dom.js";
+import { fill, h } from "./dom.js";
 import { words } from "./format.js";
 import { icon } from "./icons.js";
 
@@ -17,7 +17,11 @@ export function badge(state, label = words(state)) {
 }
 
 export const empty = (picture, title, ...hint) => h(".empty", icon(picture), h("h2", title), h("p", hint));
-export const meta = (...items) => h(".meta", items.filter(Boolean).map((item) => h("span", item)));
+export const meta = (...items) =>
+  h(
+    ".meta",
+    items.filter(Boolean).map((item) => h("span", item)),
+  );
 export const section = (title, ...children) => h("section.stack", h("h2", title), children);
 export const stat = (label, value, ...more) => h(".card.stat", h("span.muted.small", label), h("strong", value), more);
 
@@ -35,7 +39,7 @@ export function acting(action) {
     if (control.ariaBusy === "true") return;
     control.ariaBusy = "true";
     try {
-      await action();
+      await action(event);
     } catch (error) {
       toast(error.message, "bad");
     }
@@ -43,25 +47,36 @@ export function acting(action) {
   };
 }
 
-export const button = (label, action, kind) => h("button", { type: "button", class: kind, onclick: acting(action) }, label);
+export const button = (label, action, kind) =>
+  h("button", { type: "button", class: kind, onclick: acting(action) }, label);
 
 export const iconButton = (name, label, action) =>
   h("button.quiet.square", { type: "button", "aria-label": label, title: label, onclick: acting(action) }, icon(name));
 
 export function searchBox(label, value, search) {
   const field = h("input", { type: "search", value, placeholder: label, "aria-label": label, "data-focus": true });
-  return h("form.search", { role: "search", onsubmit: acting(() => search(field.value.trim())) }, icon("search"), field);
+  return h(
+    "form.search",
+    { role: "search", onsubmit: acting(() => search(field.value.trim())) },
+    icon("search"),
+    field,
+  );
 }
 
-/** A disclosure whose content is fetched when it is first opened. */
+/** A disclosure whose content is fetched each time that it is opened. */
 export function lazy(summary, load) {
-  const details = h("details", h("summary", summary));
-  details.addEventListener("toggle", async () => details.append(await load()), { once: true });
-  return details;
+  const content = h("div");
+  const ontoggle = async ({ target }) => target.open && fill(content, await load());
+  return h("details", { ontoggle }, h("summary", summary), content);
 }
 
 export function confirmed(title, consequence, verb) {
-  const choices = h("form.row.end", { method: "dialog" }, h("button", "Keep it"), h("button.danger", { value: "yes" }, verb));
+  const choices = h(
+    "form.row.end",
+    { method: "dialog" },
+    h("button", "Keep it"),
+    h("button.danger", { value: "yes" }, verb),
+  );
   const dialog = h("dialog", { "aria-label": title }, h(".stack", h("h2", title), h("p.muted", consequence), choices));
   document.body.append(dialog);
   dialog.showModal();

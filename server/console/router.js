@@ -17,12 +17,18 @@ let visit;
 function heading(section, page) {
   const pages = Object.entries(SECTIONS[section]);
   const tab = ([name, title]) => h("a", { href: `#/${name}`, "aria-current": name === page && "page" }, title);
-  return h("header.heading", h("h1", section), pages.length > 1 && h("nav.tabs", { "aria-label": section }, pages.map(tab)));
+  return h(
+    "header.heading",
+    h("h1", section),
+    pages.length > 1 && h("nav.tabs", { "aria-label": section }, pages.map(tab)),
+  );
 }
+
+export const leave = () => visit?.abort();
 
 export async function route(main) {
   const moved = Boolean(visit);
-  visit?.abort();
+  leave();
   const { signal } = (visit = new AbortController());
   const [, wanted, argument = ""] = location.hash.split("/");
   const known = Object.keys(SECTIONS).find((name) => Object.hasOwn(SECTIONS[name], wanted));

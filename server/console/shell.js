@@ -2,7 +2,7 @@
 
 import { get, signOut } from "./api.js";
 import { fill, h } from "./dom.js";
-import { icon } from "./icons.js";
+import { icon, LOGO } from "./icons.js";
 import { listen } from "./live.js";
 import { SECTIONS } from "./router.js";
 
@@ -35,7 +35,7 @@ export function shell() {
     h("button.skip", { onclick: () => main.focus() }, "Skip to the page"),
     h(
       ".shell",
-      h("a.brand", { href: "#/chat" }, h("img", { src: "/console/icon.svg", alt: "" }), "Famulus"),
+      h("a.brand", { href: "#/chat" }, h("img", { src: LOGO, alt: "" }), "Famulus"),
       h("nav.sections", { "aria-label": "Sections" }, Object.entries(SECTIONS).map(item)),
       h(".controls", control("theme", "Light or dark", switchTheme), control("leave", "Sign out", signOut)),
       main,

@@ -10,7 +10,7 @@ from agent.jobs import Job, Jobs, Say, Task
 from agent.jobs.job import OBJECTIVE
 from agent.ledger import Account, Usage
 from agent.threads import Thread
-from memory.events import Kind
+from memory.events import File, Kind
 from memory.graph.names import CLEAN
 from memory.graph.writer import Name, Writer
 from memory.summaries import entity_branch, touch
@@ -23,6 +23,7 @@ from tools import Risk, tool
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
 expect.set_options(timeout=30_000)
 MARKUP = "<img src=x onerror=alert(1)>"
+FITS = "[...document.querySelectorAll('html, main, .tabs')].every((each) => each.scrollWidth <= each.clientWidth)"
 
 
 @pytest.fixture
@@ -39,7 +40,24 @@ async def page(app):
     assert not faults
 
 
-async def test_chat_from_sign_in_to_sign_out(app, model, page):
+async def steer_a_schedule_by_keyboard(app, page):
+    await Jobs(app.assistant).put(Job(Say("Wind the clock"), "in 5 hours", destination=Thread("main")))
+    await visit(page, "schedules")
+    card, focus = page.locator(".job", has_text="Wind the clock"), page.locator(":focus")
+    await card.get_by_text("Runs and deliveries").press("Enter")
+    await expect(card).to_contain_text("It has not run yet.")
+    await card.get_by_role("button", name="Pause").focus()
+    for label in ("Resume", "Pause"):
+        await page.keyboard.press("Enter")
+        await expect(focus).to_have_text(label)
+    await card.get_by_role("button", name="Run now").press("Enter")
+    await expect(card.locator(".run")).to_contain_text("Delivery: sent")
+    await card.get_by_role("button", name="Cancel…").press("Enter")
+    await page.get_by_role("button", name="Cancel it").press("Enter")
+    await expect(card).to_be_hidden()
+
+
+async def test_chat_and_work_from_sign_in_to_sign_out(app, model, page):
     @tool(risk=Risk.WRITE_HIGH)
     async def publish(text: str) -> str:
         """Publish a text."""
@@ -63,6 +81,20 @@ async def test_chat_from_sign_in_to_sign_out(app, model, page):
     await page.get_by_label("Stop").click()
     await expect(page.locator(".draft")).to_be_hidden()
 
+    await app.assistant.outbox.post(Thread("main"), "Here", files=[File("page.html", "text/html", MARKUP.encode())])
+    async with page.expect_download() as saving:
+        await page.get_by_role("button", name="page.html").click()
+    saved = await saving.value
+    assert (saved.suggested_filename, (await saved.path()).read_text()) == ("page.html", MARKUP)
+
+    model.script(Call("publish", text="from a job"))
+    await Jobs(app.assistant).put(Job(Task("Publish it"), source=OBJECTIVE, destination=Thread("main")))
+    await expect(page.locator(".approval")).to_contain_text("from a job")
+    await page.get_by_role("button", name="Deny").click()
+    await expect(page.locator(".approval")).to_be_hidden()
+
+    await steer_a_schedule_by_keyboard(app, page)
+
     await page.get_by_role("button", name="Sign out").click()
     await expect(page.get_by_text("Sign in to Famulus")).to_be_visible()
     assert not await app.assistant.state.under("console:")
@@ -81,7 +113,9 @@ async def test_markup_stays_text_on_every_page(app, model, page, site):
         await visit(page, address)
         await expect(page.locator("main")).to_contain_text(MARKUP)
         assert not await page.locator("main :is(img, script), a[href^=javascript]").count()
+        assert await page.evaluate(FITS), f"{address} is too wide for a phone"
 
+    await page.set_viewport_size({"width": 375, "height": 720})
     model.default = f"{MARKUP}\n\n![a]({site.url}/a.png) [b](javascript:alert(1)) | <script>alert(1)</script>"
     await app.say(f"walnut {MARKUP}")
     await assistant.database.write(link)
@@ -95,12 +129,20 @@ async def test_markup_stays_text_on_every_page(app, model, page, site):
     for address in ("search/walnut", "chat", "tree", "schedules", "objectives", "spending", "health", "graph"):
         await shows(address)
 
-    await page.get_by_role("button", name="Harbour", exact=True).press("Enter")
-    await expect(page.locator(".panel h2")).to_have_text("Harbour")
-    await page.get_by_label("Zoom in").click()
-    before = await page.locator(".scene").get_attribute("transform")
+    harbour = page.get_by_role("button", name="Harbour", exact=True).locator("circle")
+    await harbour.hover()
+    start = await harbour.bounding_box()
+    await page.mouse.down()
+    await page.mouse.move(start["x"] + start["width"] / 2, start["y"] + start["height"] / 2 + 40, steps=2)
+    await page.mouse.up()
     await page.locator(".frame").press("ArrowLeft")
-    assert await page.locator(".scene").get_attribute("transform") != before
+    end = await harbour.bounding_box()
+    assert (end["x"] - start["x"], end["y"] - start["y"]) == pytest.approx((60, 40), abs=3)
+    await expect(page.locator(".panel h2")).to_have_text("Most mentioned")  # a drag is not a click
+    await harbour.click()
+    await expect(page.locator(".panel h2")).to_have_text("Harbour")
+    await page.locator(".node:not(.chosen)").press("Enter")
+    await expect(page.locator(".panel h2")).to_have_text(MARKUP)
 
     await visit(page, "core")
     await page.get_by_label("Human").fill(MARKUP)
@@ -116,10 +158,12 @@ async def test_markup_stays_text_on_every_page(app, model, page, site):
     await shows("import")
     assert await app.found("quince")
 
-    await visit(page, "forget")
+    await page.get_by_role("link", name="Forget…").click()
+    await expect(page.get_by_text("1 message matches")).to_be_visible()
+    await page.get_by_label("What to forget").select_option("phrase")
     await page.get_by_label("Words or name").fill("quince")
     await page.keyboard.press("Enter")
-    await shows("forget")
+    await expect(page.locator("main")).to_contain_text(MARKUP)
     await page.get_by_role("button", name="Forget…").click()
     await page.get_by_role("button", name="Forget", exact=True).click()
     await expect(page.get_by_text("Erased 1 message")).to_be_visible()

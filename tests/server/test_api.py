@@ -1,16 +1,25 @@
 import asyncio
 import json
+import re
+import shutil
+import subprocess
 
 import httpx
 import pytest
 
-from tests.kit.app import TOKEN
+from tests.kit.app import ROOT, TOKEN
 from tests.kit.model import Call
 
 
-async def test_every_path_needs_the_token(app, model):
+async def test_every_path_is_in_the_manual_and_needs_the_token(app, model):
     await app.start()
-    paths = [path.replace("{", "").replace("}", "") for path in (await app.get("/openapi.json"))["paths"]]
+    routes = (await app.get("/openapi.json"))["paths"]
+    manual = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("http", "console"))
+    named = re.findall(r"`(GET|POST|PUT|PATCH|DELETE) ([\w/{}]+)", manual)
+    assert {(method.lower(), re.sub(r"{\w+}", "{}", path)) for method, path in named} == {
+        (method, re.sub(r"{\w+}", "{}", path)) for path, methods in routes.items() for method in methods
+    }
+    paths = [path.replace("{", "").replace("}", "") for path in routes]
     closed = [
         path for path in (*paths, "/nowhere", "/health/", "/docs/../threads") if path not in ("/health", "/pair", "/")
     ]
@@ -23,9 +32,9 @@ async def test_every_path_needs_the_token(app, model):
     assert "swagger" in page and "https://" not in page and not model.requests
 
 
-@pytest.mark.parametrize(
-    ("body", "status", "named"),
-    [
+async def test_a_bad_message_gets_one_sentence(app):
+    await app.start()
+    for body, status, named in [
         (b"{", 422, "JSON object"),
         (b"[]", 422, "JSON object"),
         (b"{}", 422, "content"),
@@ -33,20 +42,28 @@ async def test_every_path_needs_the_token(app, model):
         (b'{"content": 5}', 422, "content"),
         (b'{"content": "x", "thread_id": "@telegram:1"}', 422, "thread_id"),
         (b'{"content": "x", "thread_id": ""}', 422, "thread_id"),
-        pytest.param(json.dumps({"content": "é" * 500_001}).encode(), 413, "1 MB", id="long"),
-        pytest.param(bytes(7_000_000), 413, "1 MB", id="huge"),
-    ],
-)
-async def test_a_bad_message_gets_one_sentence(app, body, status, named):
-    answer = await (await app.start()).http.post("/message", content=body, headers={"Content-Type": "application/json"})
-    assert answer.status_code == status and named in answer.json()["detail"]
+        (json.dumps({"content": "é" * 500_001}).encode(), 413, "1 MB"),
+        (bytes(7_000_000), 413, "1 MB"),
+    ]:
+        answer = await app.http.post("/message", content=body, headers={"Content-Type": "application/json"})
+        assert answer.status_code == status and named in answer.json()["detail"], body[:60]
     assert await app.replies() == []
 
 
-async def test_curl_needs_no_content_type(app):
-    form = {"Content-Type": "application/x-www-form-urlencoded"}
-    answer = await (await app.start()).http.post("/message", content=b'{"content": "hi"}', headers=form)
-    assert answer.json() == {"response": "ok", "thread_id": "main", "queued": False}
+@pytest.mark.skipif(not shutil.which("curl"), reason="needs curl")
+async def test_the_examples_in_the_manual(app, model, capsys):
+    await app.start()
+    model.script("Hello there.", "It streams.", "Hello, client.")
+    page = (ROOT / "docs/http.md").read_text().replace("http://127.0.0.1:5000", app.url)
+    printed = []
+    for language, example in re.findall(r"^```(\w+)\n(.*?)^```", page, re.DOTALL | re.MULTILINE):
+        if language == "sh":
+            variables = app.variables | {"TOKEN": TOKEN}
+            printed.append(await asyncio.to_thread(subprocess.check_output, example, shell=True, env=variables))
+        else:
+            await asyncio.to_thread(exec, example, {"token": TOKEN})
+    assert json.loads(printed[0]) == {"response": "Hello there.", "thread_id": "main", "queued": False}
+    assert b"event: reply" in printed[1] and capsys.readouterr().out == "Hello, client.\n"
 
 
 async def test_odd_characters_stay_text(app):
@@ -78,8 +95,10 @@ async def test_a_turn_streams_its_text_and_its_tools(app, model):
 
 
 async def test_threads_are_listed_read_and_deleted(app, model):
-    await (await app.start()).say("a passing remark", "work/q1")
-    assert [thread["thread_id"] for thread in await app.get("/threads")] == ["work/q1"]
+    await (await app.start()).say("/help", "commands")
+    await app.say("a passing remark", "work/q1")
+    listed = [(thread["thread_id"], thread["title"]) for thread in await app.get("/threads")]
+    assert listed == [("work/q1", "a passing remark"), ("commands", "/help")]
     messages = (await app.get("/threads/work/q1"))["messages"]
     assert [(m["role"], m["content"]) for m in messages] == [("user", "a passing remark"), ("assistant", "ok")]
     assert (await app.http.delete("/threads/work/q1")).json()["messages"] == []

@@ -2,11 +2,18 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
+import time_machine
 from prometheus_client.parser import text_string_to_metric_families
 
 from agent.tables.usage import usage
 
 ZONE = ZoneInfo("Asia/Kathmandu")
+
+
+@pytest.fixture(autouse=True)
+def far_from_midnight():
+    with time_machine.travel(datetime.now(ZONE).replace(hour=12)):
+        yield
 
 
 async def spend(app, moment, cost, model="m", source="chat"):
@@ -31,17 +38,13 @@ async def test_usage_counts_days_in_the_owners_zone(app, each_database):
     assert [(row["model"], row["cost"]) for row in report["by_model"]] == [("dear", 1), ("m", 0.25)]
     assert [row["source"] for row in report["by_source"]] == ["job", "chat"]
     assert len((await app.get("/usage", days=366))["by_day"]) == 366
-
-
-@pytest.mark.parametrize("days", ["0", "367", "week"])
-async def test_usage_refuses_a_wrong_span(app, days):
-    await app.start()
-    answer = await app.http.get("/usage", params={"days": days})
-    assert answer.status_code == 422 and answer.json()["detail"].startswith("days:")
+    for days in ("0", "367", "week"):
+        answer = await app.http.get("/usage", params={"days": days})
+        assert answer.status_code == 422 and answer.json()["detail"].startswith("days:")
 
 
 async def test_metrics_are_read_by_the_official_parser(app):
-    await app.start()
+    await app.start(OWNER_TIMEZONE=ZONE.key)
     odd = 'a "model"\\n\nwith {odd}, marks\\'
     await spend(app, datetime.now(ZONE), 0.5, model=odd)
 

@@ -1,11 +1,11 @@
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Path, Request
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field, StrictBool
 
 from agent.approvals import Approval
-from server.api.shared import assistant_of
+from server.api.shared import RowId, assistant_of
 
 router = APIRouter(tags=["Approvals"])
 
@@ -44,7 +44,7 @@ async def list_approvals(request: Request) -> list[Question]:
 
 
 @router.post("/approvals/{number}")
-async def decide(request: Request, number: Annotated[int, Path(ge=0, le=2**62)], choice: Choice) -> Question:
+async def decide(request: Request, number: RowId, choice: Choice) -> Question:
     """Approves or denies an action; 409 once it is decided or has expired. Its outcome joins its thread."""
     approvals = assistant_of(request).approvals
     return Question.of(await approvals.decide(number, approve=choice.approve, always=choice.approve and choice.always))

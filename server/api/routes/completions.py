@@ -24,7 +24,7 @@ from memory.faults import Fault
 from server.api.completions.conversations import key_of, new_thread, thread_of
 from server.api.completions.shapes import Answer, ChatMessage, ChatRequest, data_line, error_body
 from server.api.routes.messages import Message
-from server.api.shared import assistant_of, event_stream
+from server.api.shared import STREAMS, assistant_of, event_stream
 
 ASSISTANT, PLAIN = "famulus", "famulus-plain"
 EARLIER_CHARS = 20_000
@@ -65,7 +65,7 @@ async def list_models() -> dict[str, Any]:
     return {"object": "list", "data": models}
 
 
-@router.post("/chat/completions", response_model=None, responses={200: {"content": {"text/event-stream": {}}}})
+@router.post("/chat/completions", response_model=None, responses=STREAMS)
 async def complete_chat(request: Request, chat: ChatRequest, x_thread_id: Annotated[str, Header()] = "") -> Response:
     """Says the last message as the owner. The earlier ones serve to find its thread."""
     assistant, answer = assistant_of(request), Answer(chat.model)

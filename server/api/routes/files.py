@@ -1,18 +1,15 @@
-from typing import Annotated, Literal
+from typing import Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, Header, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import Base64Bytes, BaseModel, Field
 from sqlalchemy import select
 
-from agent.channel import Incoming
-from agent.threads import Thread
 from channels.attachments import read_attachment
 from memory.events import File
 from memory.tables.log import files
-from server.api.routes.messages import Answer, Message
-from server.api.shared import assistant_of
-from server.api.transcript import RowId
+from server.api.routes.messages import Answer, Key, Message
+from server.api.shared import RowId, assistant_of
 
 router = APIRouter(tags=["Conversation"])
 MOST_FILES = 10
@@ -30,16 +27,12 @@ class MessageWithFiles(Message):
 
 
 @router.post("/message/files")
-async def send_files(
-    request: Request, message: MessageWithFiles, idempotency_key: Annotated[str, Header(max_length=256)] = ""
-) -> Answer:
+async def send_files(request: Request, message: MessageWithFiles, idempotency_key: Key = "") -> Answer:
     """As `/message` in `async_mode`, with attachments. If a file is unreadable, nothing is sent."""
-    assistant, thread = assistant_of(request), Thread(message.thread_id)
+    assistant = assistant_of(request)
     attachments = [await read_attachment(assistant, File(f.name, f.media_type, f.content)) for f in message.files]
-    key = f"http:{idempotency_key}" if idempotency_key else None
-    incoming = Incoming(thread, message.content, key, source=message.source, attachments=attachments)
-    await assistant.inbox.receive(incoming)
-    return Answer(response="", thread_id=thread.id, queued=True)
+    await assistant.inbox.receive(message.incoming(idempotency_key, attachments))
+    return Answer(response="", thread_id=message.thread_id, queued=True)
 
 
 @router.get("/files/{number}", response_class=Response, responses={200: {"content": {"application/octet-stream": {}}}})

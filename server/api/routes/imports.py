@@ -5,12 +5,23 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from pydantic import BaseModel, Field
 
+from agent.assistant import Assistant
+from agent.questions import fenced
 from agent.supervisor import cancel
+from agent.threads import Thread
 from memory.discovery import load
+from memory.events import Kind
 from memory.faults import Fault
 from memory.imports.catalog import Catalog, Import
 from memory.imports.items import Source, SourceKind
-from server.api.shared import assistant_of, event_stream, frame, runtime_of
+from server.api.shared import (
+    STREAMS,
+    assistant_of,
+    event_stream,
+    frame,
+    runtime_of,
+    wants_stream,
+)
 from tools.packs.imports import Settings
 from tools.packs.imports.uploads import Uploads, WrongOffset
 from tools.packs.imports.work import Work
@@ -35,9 +46,12 @@ async def list_imports(request: Request) -> list[Import]:
     return await Catalog(assistant_of(request).database).list()
 
 
-@router.post("/imports", response_model=None, responses={200: {"content": {"text/event-stream": {}}}})
+@router.post("/imports", response_model=None, responses=STREAMS)
 async def start_import(request: Request, wanted: Wanted) -> dict[str, Any] | Response:
-    """Imports, and answers with the report. With `Accept: text/event-stream`, `progress` events come first."""
+    """Imports, and answers with the report. With `Accept: text/event-stream`, `progress` events come first.
+
+    If the caller hangs up, the import of a path stops. That of an upload goes on, and reports to the thread `main`.
+    """
     assistant, settings, uploads = assistant_of(request), _settings(request), _uploads(request)
 
     def find() -> list[Source]:
@@ -60,8 +74,8 @@ async def start_import(request: Request, wanted: Wanted) -> dict[str, Any] | Res
                 await asyncio.to_thread(uploads.discard, wanted.upload)
         return {**report.as_json(), "text": running.receipt(assistant, report)}
 
-    if "text/event-stream" in request.headers.get("accept", ""):
-        return event_stream(_frames(work))
+    if wants_stream(request):
+        return event_stream(_frames(assistant, work, wanted.upload))
     return await work(lambda text: None)
 
 
@@ -96,7 +110,7 @@ def _uploads(request: Request) -> Uploads:
     return Uploads(assistant_of(request).home.folder)
 
 
-async def _frames(work: Run) -> AsyncIterator[bytes]:
+async def _frames(assistant: Assistant, work: Run, upload: str) -> AsyncIterator[bytes]:
     latest: dict[str, str] = {}
     task = asyncio.ensure_future(work(lambda text: latest.update(text=text)))
     try:
@@ -107,4 +121,16 @@ async def _frames(work: Run) -> AsyncIterator[bytes]:
     except Fault as fault:
         yield frame("error", {"detail": str(fault)})
     finally:
-        await cancel(task)
+        if upload and not task.done():
+            assistant.supervisor.spawn(_report_later(assistant, task, upload))
+        else:
+            await cancel(task)
+
+
+async def _report_later(assistant: Assistant, task: Awaitable[dict[str, Any]], upload: str) -> None:
+    try:
+        outcome = (await task)["text"]
+    except Fault as fault:
+        outcome = str(fault)
+    text = fenced(f"{upload}\n{outcome}")  # anyone may name a file
+    await assistant.outbox.post(Thread("main"), f"The import has ended.\n{text}", kind=Kind.RECEIPT)

@@ -2,17 +2,16 @@ from datetime import datetime
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo
 
-from fastapi import APIRouter, Query, Request
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field, StringConstraints
 
 from agent.jobs import Jobs, JobState, NoSuchJob, Run, RunState, Stored
 from agent.jobs.job import OBJECTIVE, thread_id
 from agent.jobs.store import IMMEDIATE, LIVE
 from agent.tables.jobs import jobs
-from server.api.shared import assistant_of
+from server.api.shared import Limit, assistant_of
 
 router = APIRouter(tags=["Jobs"])
-Limit = Annotated[int, Query(ge=1, le=100_000)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)]
 
 

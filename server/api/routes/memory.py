@@ -1,13 +1,10 @@
 from dataclasses import asdict
 from typing import Annotated, Any
-from uuid import uuid4
 
 from fastapi import APIRouter, HTTPException, Query, Request
 from pydantic import BaseModel, Field
 from sqlalchemy import func, select
 
-from agent.briefing import profile_of
-from agent.context import Context
 from agent.threads import Thread
 from memory.blocks import BLOCK_CHARS, LABELS, Blocks, Label
 from memory.events import OWNER
@@ -17,10 +14,8 @@ from memory.graph.names import CLEAN, Scope
 from memory.summaries import ROOT, Summaries
 from memory.tables.graph import entities
 from memory.tables.summaries import summaries
-from server.api.shared import assistant_of
-from server.api.transcript import RowId
+from server.api.shared import Limit, RowId, assistant_of, run_tool
 
-# No response models here: building them would slow every start.
 router = APIRouter(prefix="/memory", tags=["Memory"])
 EVERYTHING = Scope(OWNER, untrusted=True)
 MOST_FACTS = 40
@@ -65,7 +60,7 @@ async def read_entity(request: Request, number: RowId) -> dict[str, Any]:
 async def read_tree(
     request: Request,
     key: Annotated[str, Query(pattern=r"^[\w:-]{1,100}$")] = ROOT,
-    limit: Annotated[int, Query(ge=1, le=100_000)] = 100,
+    limit: Limit = 100,
 ) -> dict[str, Any]:
     """A node of the summary tree and its children. It calls no model, so a node may have no text yet."""
     tree = Summaries(assistant_of(request).database)
@@ -83,13 +78,10 @@ async def read_blocks(request: Request) -> list[dict[str, Any]]:
 @router.put("/blocks/{label}", response_model=None)
 async def write_block(request: Request, label: Label, rewrite: Rewrite) -> dict[str, str]:
     """Replaces a core block, as `/set_core_memory` does."""
-    assistant, thread = assistant_of(request), Thread("main")
-    held = (await Blocks(assistant.database).current()).get(label)
+    held = (await Blocks(assistant_of(request).database).current()).get(label)
     if rewrite.was not in (None, held.text if held else ""):
         raise HTTPException(409, "The block changed while you were editing it; copy your text and load it again.")
-    await assistant.threads.set_options(thread)  # this stores the thread, if it is new
-    context = Context(thread, await profile_of(assistant, thread), f"block:{uuid4().hex}")
-    result = await assistant.executor.run("set_core_memory", {"block": label, "text": rewrite.text}, context)
+    result = await run_tool(request, Thread("main"), "set_core_memory", {"block": label, "text": rewrite.text})
     if result.failed:
         raise Fault(result.text)
     return {"detail": f"The change waits for approval {result.approval}." if result.approval else result.text}

@@ -1,16 +1,25 @@
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Header, HTTPException, Request, Response
 from pydantic import BaseModel, Field, field_validator
 
 from agent.bus import Update
-from agent.channel import Incoming
+from agent.channel import Attachment, Incoming
 from agent.threads import RESERVED, Thread
 from memory.faults import Fault
-from server.api.shared import ThreadId, assistant_of, event_stream, frame, update_frame
+from server.api.shared import (
+    STREAMS,
+    ThreadId,
+    assistant_of,
+    event_stream,
+    frame,
+    update_frame,
+    wants_stream,
+)
 
 router = APIRouter(tags=["Conversation"])
+Key = Annotated[str, Header(max_length=256)]
 
 
 class Message(BaseModel):
@@ -33,6 +42,10 @@ class Message(BaseModel):
             raise ValueError(f"ids that start with {RESERVED} belong to channels and jobs")
         return thread_id
 
+    def incoming(self, key: str, attachments: Sequence[Attachment] = ()) -> Incoming:
+        stored = f"http:{key}" if key else None
+        return Incoming(Thread(self.thread_id), self.content, stored, source=self.source, attachments=attachments)
+
 
 class Answer(BaseModel):
     response: str
@@ -40,18 +53,15 @@ class Answer(BaseModel):
     queued: bool
 
 
-@router.post("/message", response_model=Answer, responses={200: {"content": {"text/event-stream": {}}}})
-async def send_message(
-    request: Request, message: Message, idempotency_key: Annotated[str, Header(max_length=256)] = ""
-) -> Answer | Response:
+@router.post("/message", response_model=Answer, responses=STREAMS)
+async def send_message(request: Request, message: Message, idempotency_key: Key = "") -> Answer | Response:
     """Says something as the owner. With `Accept: text/event-stream`, the turn is streamed."""
     inbox, thread_id = assistant_of(request).inbox, message.thread_id
-    key = f"http:{idempotency_key}" if idempotency_key else None
-    incoming = Incoming(Thread(thread_id), message.content, key, source=message.source)
+    incoming = message.incoming(idempotency_key)
     if message.async_mode:
         await inbox.receive(incoming)
         return Answer(response="", thread_id=thread_id, queued=True)
-    if "text/event-stream" in request.headers.get("accept", ""):
+    if wants_stream(request):
         updates = inbox.converse(incoming)
         return event_stream(_frames(await anext(updates), updates))  # a refusal comes before the stream begins
     reply = await inbox.ask(incoming)

@@ -18,6 +18,8 @@ class Offer(BaseModel):
 @router.post("/pair")
 async def pair(request: Request, offer: Offer) -> dict[str, str]:
     """Takes the owner's pairing code. With `telegram_id` that account becomes the owner; without, you get the token."""
+    if "origin" in request.headers:  # or any site that the owner visits could guess codes, and use up the tries
+        raise HTTPException(403, "A web page cannot pair; send the code from a program, such as curl.")
     runtime = runtime_of(request)
     sender = Person(LOCAL, request.client.host if request.client else "")
     account = Person("telegram", str(offer.telegram_id)) if offer.telegram_id else None

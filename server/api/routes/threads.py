@@ -15,13 +15,23 @@ from agent.threads import BACKGROUND
 from memory.events import Kind
 from memory.tables.log import events
 from server.api.guard import is_owner
-from server.api.shared import ThreadId, assistant_of, event_stream, frame, runtime_of, update_frame
+from server.api.sessions import ENDED
+from server.api.shared import (
+    LARGEST_ID,
+    STREAMS,
+    Limit,
+    ThreadId,
+    assistant_of,
+    event_stream,
+    frame,
+    runtime_of,
+    update_frame,
+)
 from server.api.transcript import Line, read_lines
 
 router = APIRouter(tags=["Conversation"])
 TITLE_CHARS = 80
 RECHECK_SECONDS = 1
-Limit = Annotated[int, Query(ge=1, le=100_000)]
 
 
 class Transcript(BaseModel):
@@ -40,12 +50,14 @@ async def list_threads(request: Request, limit: Limit = 100, background: bool = 
     query = select(threads.c.id, threads.c.channel, active).where(active.is_not(None))
     query = query if background else query.where(threads.c.channel != BACKGROUND)
     recent = query.order_by(active.desc()).limit(limit).subquery()
-    opening = select(func.substr(events.c.text, 1, TITLE_CHARS)).where(
-        events.c.thread == recent.c.id, events.c.kind.in_((Kind.MESSAGE, Kind.REPLY))
+    first = select(func.substr(events.c.text, 1, TITLE_CHARS)).where(events.c.thread == recent.c.id)
+    openings = (
+        first.where(events.c.kind.in_(kinds)).order_by(events.c.id).limit(1).scalar_subquery()
+        for kinds in ((Kind.MESSAGE, Kind.REPLY), (Kind.COMMAND, Kind.RECEIPT))
     )
-    titled = select(recent, opening.order_by(events.c.id).limit(1).scalar_subquery()).order_by(recent.c.active.desc())
+    titled = select(recent, func.coalesce(*openings, "")).order_by(recent.c.active.desc())
     return [
-        {"thread_id": id, "channel": channel, "time": datetime.fromtimestamp(at, UTC), "title": title or ""}
+        {"thread_id": id, "channel": channel, "time": datetime.fromtimestamp(at, UTC), "title": title}
         for id, channel, at, title in await assistant_of(request).database.rows(titled)
     ]
 
@@ -55,7 +67,7 @@ async def read_thread(
     request: Request,
     thread_id: ThreadId,
     limit: Limit = 10_000,
-    before: Annotated[int, Query(ge=0, le=2**62)] = 2**62,
+    before: Annotated[int, Query(ge=0, le=LARGEST_ID)] = LARGEST_ID,
     details: bool = False,
 ) -> Transcript:
     """The newest `limit` messages with an id below `before`, oldest first. `details` adds files and tool calls."""
@@ -77,7 +89,7 @@ async def delete_thread(request: Request, thread_id: ThreadId) -> Transcript:
     return await read_thread(request, thread_id)
 
 
-@router.get("/events", response_class=Response, responses={200: {"content": {"text/event-stream": {}}}})
+@router.get("/events", response_class=Response, responses=STREAMS)
 async def follow(request: Request) -> Response:
     """Streams the updates of every thread as they happen, reminders and results of jobs among them."""
 
@@ -86,12 +98,12 @@ async def follow(request: Request) -> Response:
             yield frame("open", {})
             checked = 0.0
             async for update in updates:
-                if update.kind == "wake":
-                    continue
-                if time.monotonic() - checked > RECHECK_SECONDS:  # a sign-out or a new token ends the stream too
-                    if not await is_owner(runtime_of(request), request.headers):
+                news = update.kind != "wake"
+                if update.topic == ENDED or (news and time.monotonic() - checked > RECHECK_SECONDS):
+                    if not await is_owner(runtime_of(request), request.headers):  # signed out, expired or rotated
                         return
                     checked = time.monotonic()
-                yield update_frame(update)
+                if news:
+                    yield update_frame(update)
 
     return event_stream(frames())

@@ -1,14 +1,11 @@
 from typing import Annotated, Any
-from uuid import uuid4
 
 from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel, Field
 
-from agent.briefing import profile_of
-from agent.context import Context
 from agent.policy import Risk
 from agent.threads import RESERVED, Thread
-from server.api.shared import assistant_of
+from server.api.shared import assistant_of, run_tool
 
 router = APIRouter(tags=["Tools"])
 FACT_CHARS = 20_000
@@ -40,12 +37,10 @@ async def tools(request: Request) -> list[Described]:
 @router.post("/memory/untrusted")
 async def remember_untrusted(request: Request, fact: Fact) -> dict[str, str]:
     """Keeps a fact for another assistant. It is untrusted, so it never enters a prompt unasked."""
-    assistant, thread = assistant_of(request), Thread(f"{RESERVED}mcp", channel="mcp")
-    await assistant.threads.set_options(thread)  # this stores the thread, if it is new
-    context = Context(thread, await profile_of(assistant, thread), f"mcp:{uuid4().hex}", tainted=True)
-    result = await assistant.executor.run("remember", {"text": fact.text}, context)
+    thread = Thread(f"{RESERVED}mcp", channel="mcp")
+    result = await run_tool(request, thread, "remember", {"text": fact.text}, tainted=True)
     if result.approval:
-        await assistant.approvals.withdraw(thread.id)
+        await assistant_of(request).approvals.withdraw(thread.id)
         raise HTTPException(403, "approvals.yaml wants `remember` approved, which cannot be done from here.")
     if result.failed:
         raise HTTPException(403, result.text)

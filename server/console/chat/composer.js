@@ -22,7 +22,13 @@ export function composer(thread_id, onSent) {
   let key = randomId(); // so that sending again, after an answer was lost, starts no second turn
   const chips = h(".row");
   const picker = h("input", { type: "file", multiple: true, hidden: true, onchange: () => attach(picker.files) });
-  const field = h("textarea", { rows: 1, placeholder: "Write a message, or /help", "aria-label": "Message", dir: "auto", "data-focus": true });
+  const field = h("textarea", {
+    rows: 1,
+    placeholder: "Write a message, or /help",
+    "aria-label": "Message",
+    dir: "auto",
+    "data-focus": true,
+  });
   const stop = iconButton("stop", "Stop", () => post("/message", { content: "/stop", thread_id, async_mode: true }));
 
   function edited() {
@@ -33,8 +39,12 @@ export function composer(thread_id, onSent) {
   function hold(now) {
     files = now;
     edited();
-    const remove = (file) => iconButton("close", `Remove ${file.name}`, () => hold(files.filter((other) => other !== file)));
-    fill(chips, files.map((file) => h("span.chip", icon("file"), h("span", file.name), remove(file))));
+    const remove = (file) =>
+      iconButton("close", `Remove ${file.name}`, () => hold(files.filter((other) => other !== file)));
+    fill(
+      chips,
+      files.map((file) => h("span.chip", icon("file"), h("span", file.name), remove(file))),
+    );
   }
 
   function attach(more) {
@@ -67,12 +77,20 @@ export function composer(thread_id, onSent) {
     "form.composer",
     { onsubmit: acting(submit), onpaste: takeFiles, ondrop: takeFiles, ondragover: (event) => event.preventDefault() },
     chips,
-    h(".entry", picker, iconButton("clip", "Attach files", () => picker.click()), field, stop, h("button.primary.square", { "aria-label": "Send" }, icon("send"))),
+    h(
+      ".entry",
+      picker,
+      iconButton("clip", "Attach files", () => picker.click()),
+      field,
+      stop,
+      h("button.primary.square", { "aria-label": "Send" }, icon("send")),
+    ),
   );
   field.value = drafts.get(thread_id) ?? "";
   field.addEventListener("input", edited);
   field.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    const onScreenKeys = matchMedia("(hover: none)").matches; // they have no Shift+Enter, so Enter starts a line
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || onScreenKeys) return;
     event.preventDefault();
     element.requestSubmit();
   });

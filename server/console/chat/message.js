@@ -21,7 +21,8 @@ async function addressOf(file, type) {
 function attached(file) {
   const label = [icon("file"), h("span", file.name)];
   if (!file.id) return h("span.chip", label);
-  const save = async () => h("a", { href: await addressOf(file, "application/octet-stream"), download: file.name }).click();
+  const save = async () =>
+    h("a", { href: await addressOf(file, "application/octet-stream"), download: file.name }).click();
   const chip = button(label, save, "chip");
   if (PICTURES.includes(file.media_type)) {
     addressOf(file, file.media_type).then((src) => fill(chip, h("img", { src, alt: file.name })));
@@ -31,7 +32,10 @@ function attached(file) {
 
 /** A call with no result yet is still running. */
 export function toolCall({ name, arguments: given, result, failed, held }) {
-  const state = result === undefined ? h("span.spinner", { role: "img", "aria-label": "running" }) : icon(held ? "approvals" : failed ? "close" : "check");
+  const state =
+    result === undefined
+      ? h("span.spinner", { role: "img", "aria-label": "running" })
+      : icon(held ? "approvals" : failed ? "close" : "check");
   return h(
     failed ? "details.tool.failed" : "details.tool",
     h("summary", state, h("code", name), held && badge("waiting", "Needed approval"), h("span.clip", given)),
@@ -41,18 +45,17 @@ export function toolCall({ name, arguments: given, result, failed, held }) {
 }
 
 export function message({ role, content, time, details }) {
-  const { speaker, untrusted, failed, approvals, files, tools } = details;
+  const { speaker, untrusted, failed, question, files, tools } = details;
   const mine = role === "user";
   // A card asks the question, so its wording is folded away. What comes before it, such as a receipt, is not.
-  const cut = approvals.length ? content.indexOf(`**Approval ${approvals[0]}:**`) : -1;
-  const body = mine ? h(".verbatim.bubble", { dir: "auto" }, content) : cut !== 0 && markdown(cut < 0 ? content : content.slice(0, cut));
-  const question = cut >= 0 && h("details.tool", h("summary", "The question as it was asked"), markdown(content.slice(cut)));
+  const said = content.slice(0, content.length - question.length);
+  const body = mine ? h(".verbatim.bubble", { dir: "auto" }, said) : said && markdown(said);
   const warning = untrusted && badge("untrusted", mine ? "Not your words" : "Read outside text");
   return h(
     `article.message.${role}`,
     tools.map(toolCall),
     failed ? h(".notice.bad", body) : body,
-    question,
+    question && h("details.tool", h("summary", "The question as it was asked"), markdown(question)),
     files.length > 0 && h(".row", files.map(attached)),
     meta(speaker, when(time), warning),
   );

@@ -8,8 +8,15 @@ export const TURN_UPDATES = ["thinking", "text", "tool", "result", "stalled"];
 
 export function turn() {
   const tools = h(".tools");
-  const draft = h("div");
-  const element = h("article.message.draft", { hidden: true }, tools, draft, h(".dots", { role: "img", "aria-label": "Working" }, h("i"), h("i"), h("i")));
+  const [draft, note] = [h("div"), h(".meta", { role: "status" })];
+  const element = h(
+    "article.message.draft",
+    { hidden: true },
+    tools,
+    draft,
+    note,
+    h(".dots", { role: "img", "aria-label": "Working" }, h("i"), h("i"), h("i")),
+  );
   let [text, calls, frame] = ["", [], 0];
 
   function write(now) {
@@ -35,8 +42,9 @@ export function turn() {
     calls = [];
     fill(tools);
     fill(draft);
+    fill(note);
     write("");
   }
 
-  return { element, update, show };
+  return { element, update, show, tell: (news) => fill(note, news) };
 }

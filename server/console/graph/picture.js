@@ -38,7 +38,11 @@ export function picture(onOpen) {
   const [lines, dots] = [svg("g", { "aria-hidden": "true" }), svg("g")];
   const scene = svg("g.scene", lines, dots);
   const label = "Entity graph. Arrow keys pan, plus and minus zoom, Tab moves through entities and Enter opens one.";
-  const frame = h(".frame", { tabindex: 0, role: "group", "aria-label": label }, svg("svg", svg("svg", { x: "50%", y: "50%" }, scene)));
+  const frame = h(
+    ".frame",
+    { tabindex: 0, role: "group", "aria-label": label },
+    svg("svg", svg("svg", { x: "50%", y: "50%" }, scene)),
+  );
   const view = camera(frame, scene);
   const fit = () => view.fit([...nodes.values()]);
   let chosen;
@@ -79,6 +83,11 @@ export function picture(onOpen) {
   }
 
   new ResizeObserver(() => view.fit(chosen ?? [...nodes.values()])).observe(frame);
-  const zooms = h(".zooms", iconButton("plus", "Zoom in", () => view.zoom(1.3)), iconButton("minus", "Zoom out", () => view.zoom(1 / 1.3)), iconButton("fit", "Show all", fit));
+  const zooms = h(
+    ".zooms",
+    iconButton("plus", "Zoom in", () => view.zoom(1.3)),
+    iconButton("minus", "Zoom out", () => view.zoom(1 / 1.3)),
+    iconButton("fit", "Show all", fit),
+  );
   return { element: h(".card.picture", frame, zooms), add, choose };
 }

@@ -10,7 +10,11 @@ export default async function approvals({ signal }) {
   async function load() {
     const waiting = await get("/approvals");
     if (shown === (shown = waiting.map(({ id }) => id).join())) return;
-    const none = empty("approvals", "Nothing is waiting", "Famulus asks here before it sends, spends, runs or deletes.");
+    const none = empty(
+      "approvals",
+      "Nothing is waiting",
+      "Famulus asks here before it sends, spends, runs or deletes.",
+    );
     fill(list, waiting.length ? waiting.map((each) => approvalCard(each, { elsewhere: true })) : none);
   }
   listen(["open", "reply", "decided"], load, signal);

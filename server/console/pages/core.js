@@ -14,7 +14,11 @@ const HINTS = {
 };
 
 function editor(block) {
-  const field = h("textarea", { id: block.label, rows: 5, placeholder: HINTS[block.label], dir: "auto", oninput: show }, block.text);
+  const field = h(
+    "textarea",
+    { id: block.label, rows: 5, placeholder: HINTS[block.label], dir: "auto", oninput: show },
+    block.text,
+  );
   const [status, save] = [h("div"), h("button.primary", "Save")];
   function show() {
     const length = [...field.value].length;
@@ -32,10 +36,19 @@ function editor(block) {
     field.focus();
   }
   show();
-  return h("form.card.stack", { onsubmit: acting(store) }, h("h2", h("label", { for: block.label }, words(block.label))), field, h(".row.spread", status, save));
+  return h(
+    "form.card.stack",
+    { onsubmit: acting(store) },
+    h("h2", h("label", { for: block.label }, words(block.label))),
+    field,
+    h(".row.spread", status, save),
+  );
 }
 
 export default async function core() {
   const blocks = await get("/memory/blocks");
-  return [h("p.muted", "These are in every prompt. Famulus never changes a line that you wrote."), h(".grid", blocks.map(editor))];
+  return [
+    h("p.muted", "These are in every prompt. Famulus never changes a line that you wrote."),
+    h(".grid", blocks.map(editor)),
+  ];
 }

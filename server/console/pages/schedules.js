@@ -11,7 +11,11 @@ function card(job, reload) {
     last && badge(last.status, `Last run: ${last.status}`),
     last?.delivery_error && badge(last.delivery, `Delivery: ${last.delivery}`),
   ];
-  const controls = [act("Run now", "run"), job.state === "paused" ? act("Resume", "resume") : act("Pause", "pause"), cancelButton(job, reload)];
+  const controls = [
+    act("Run now", "run"),
+    job.state === "paused" ? act("Resume", "resume") : act("Pause", "pause"),
+    cancelButton(job, reload),
+  ];
   return jobCard(job, job.state, facts, controls);
 }
 

@@ -17,9 +17,17 @@ function byDay(rows) {
   const bar = ({ label, cost }) => h("li", { style: share(cost, top) }, h("i"), h("span", `${label}: ${money(cost)}`));
   return h(
     ".card.chart",
-    h(".scale", { "aria-hidden": "true" }, [top, top / 2, 0].map((cost) => h("span", money(cost)))),
+    h(
+      ".scale",
+      { "aria-hidden": "true" },
+      [top, top / 2, 0].map((cost) => h("span", money(cost))),
+    ),
     h("ol.bars", { "aria-label": "Cost by day" }, days.map(bar)),
-    h(".days", { "aria-hidden": "true" }, [0, days.length >> 1, -1].map((index) => h("span", days.at(index).label))),
+    h(
+      ".days",
+      { "aria-hidden": "true" },
+      [0, days.length >> 1, -1].map((index) => h("span", days.at(index).label)),
+    ),
   );
 }
 
@@ -30,7 +38,10 @@ function breakdown(rows, field) {
       ".stack.tight",
       h(".row.spread", h("span.clip.grow", each[field]), h("strong", money(each.cost))),
       meter(each.cost, top),
-      h("span.muted.small", `${count(each.calls, "call")}, ${compact(each.input_tokens)} tokens in, ${compact(each.output_tokens)} out`),
+      h(
+        "span.muted.small",
+        `${count(each.calls, "call")}, ${compact(each.input_tokens)} tokens in, ${compact(each.output_tokens)} out`,
+      ),
     );
   return h(".card.list", rows.toSorted((one, other) => other.cost - one.cost).map(row));
 }
@@ -38,7 +49,8 @@ function breakdown(rows, field) {
 export default async function spending({ argument }) {
   const days = RANGES.find((range) => range === Number(argument)) ?? 30;
   const { today, cap, by_day, by_model, by_source } = await get("/usage", { days });
-  const range = (length) => h("a", { href: link("spending", length), "aria-current": length === days && "page" }, `${length} days`);
+  const range = (length) =>
+    h("a", { href: link("spending", length), "aria-current": length === days && "page" }, `${length} days`);
   const total = sum(by_day, "cost");
   return [
     h("nav.tabs", { "aria-label": "Range" }, RANGES.map(range)),
@@ -50,7 +62,14 @@ export default async function spending({ argument }) {
       stat("Calls", sum(by_day, "calls").toLocaleString()),
     ),
     by_model.length
-      ? [section("By day", byDay(by_day)), h(".grid", section("By model", breakdown(by_model, "model")), section("By source", breakdown(by_source, "source")))]
+      ? [
+          section("By day", byDay(by_day)),
+          h(
+            ".grid",
+            section("By model", breakdown(by_model, "model")),
+            section("By source", breakdown(by_source, "source")),
+          ),
+        ]
       : empty("spending", "Nothing spent", "Every model call and paid tool is counted here."),
   ];
 }

@@ -24,11 +24,16 @@ function branch(node) {
 async function children(key, list = h("div"), limit = PAGE) {
   const { children: nodes } = await get("/memory/tree", { key, limit });
   if (!nodes.some((node) => node.entity)) nodes.sort((one, other) => one.key.localeCompare(other.key));
-  return fill(list, nodes.map(branch), nodes.length === limit && button("Show more", () => children(key, list, limit * 4), "quiet"));
+  return fill(
+    list,
+    nodes.map(branch),
+    nodes.length === limit && button("Show more", () => children(key, list, limit * 4), "quiet"),
+  );
 }
 
 export default async function tree() {
   const [{ node }, branches] = await Promise.all([get("/memory/tree", { limit: 1 }), children("root")]);
-  if (!node) return empty("list", "No summaries yet", "They grow from what you tell Famulus: by person, topic and month.");
+  if (!node)
+    return empty("list", "No summaries yet", "They grow from what you tell Famulus: by person, topic and month.");
   return h(".card.tree.stack", h("h2", "Everything"), summary(node), branches);
 }
