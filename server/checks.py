@@ -14,6 +14,7 @@ from agent.models.catalog import Target
 from agent.supervisor import describe
 from memory.faults import Fault
 from memory.tables.log import events
+from server.config import is_secret
 from server.runtime import Runtime
 
 CHECK_SECONDS = 30
@@ -50,7 +51,9 @@ async def examine(runtime: Runtime, wanted: Callable[[str], bool] = lambda name:
         except Exception as error:
             return Finding(name, "fail", assistant.secrets.mask(describe(error)))
 
-    off = [Finding(pack.name, "off", pack.missing) for pack in packs if pack.missing]
+    settings = runtime.config.settings.items()
+    begun = {key[1] for key, setting in settings if key[0] == "channels" and setting.value and is_secret(key, setting)}
+    off = [Finding(pack.name, "warn" if pack.name in begun else "off", pack.missing) for pack in packs if pack.missing]
     return [*await asyncio.gather(*map(run, checks)), *unusable, *off]
 
 

@@ -45,6 +45,14 @@ def misspellings(config: Config) -> list[str]:
     for name, (_, origin) in config.variables.items():
         if name not in known and (meant := _meant(name.upper(), unset, in_file=origin != ENVIRONMENT)):
             found.append(f"{name} in {origin} is not a setting; did you mean {meant}?")
+    choices = {
+        ("models", "provider"): config.tree("models", "providers"),
+        ("owner", "preferred_channel"): config.tree("channels"),
+    }
+    for key, names in choices.items():  # these take other names too, so a near miss is only a warning
+        typed = str((setting := config.settings[key]).value).lower()
+        if typed.replace("_", "") not in names and (near := get_close_matches(typed, names, 1, 0.8)):
+            found.append(f"{setting.origin} is {typed!r}; did you mean {near[0]}?")
     return found
 
 

@@ -25,7 +25,6 @@ from server.storage import DATABASE
 from server.terminal import inert
 
 STYLES = {"ok": "green", "off": "dim", "warn": "yellow", "fail": "bold red"}  # the worst come last, by the prompt
-STATEFUL = "email"  # without its database, its check would create an inbox
 
 
 def run(arguments: Namespace) -> None:
@@ -66,7 +65,8 @@ async def _examine(review: Review, secrets: Secrets) -> list[Finding]:
             return [Finding(**finding) for finding in found]
     except Exception as error:
         fault = Finding(failing, "fail", describe(error))
-    review.unchecked.append(STATEFUL)
+    if config.tree("channels", "email", "agentmail")["api_key"]:  # without the database, its check would make an inbox
+        review.unchecked.append("email")
     return [fault, *await _without_the_database(review, secrets)]
 
 

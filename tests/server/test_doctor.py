@@ -3,6 +3,7 @@ import re
 import pytest
 
 from channels.telegram.settings import Settings as Telegram
+from server.checks import examine
 from server.config import Config
 from server.review import Review
 from server.spelling import misspellings
@@ -64,6 +65,19 @@ def test_a_key_that_others_can_read_is_a_fault(app):
 def test_a_misspelt_variable_gets_a_suggestion(app, typed, meant):
     app.write(".env", f"{typed}=x\n")
     assert f"did you mean {meant}?" in faults(app)
+
+
+def test_a_misspelt_choice_gets_a_suggestion(app):
+    app.write(".env", "LLM_PROVIDER=antropic\nOWNER_PREFERRED_CHANNEL=Telgram\n")
+    assert "did you mean anthropic?" in (found := faults(app)) and "did you mean telegram?" in found
+
+
+async def test_a_channel_that_is_half_set_up_is_worth_a_look(app):
+    await app.start(SENDBLUE_API_KEY="key-0123456789")
+    found = {finding.name: finding for finding in await examine(app.runtime, lambda name: name in ("sms", "email"))}
+    assert (found["sms"].state, found["email"].state) == ("warn", "off") and "SENDBLUE_API_SECRET" in found[
+        "sms"
+    ].detail
 
 
 def test_another_assistants_variable_is_told_what_takes_its_place(app):
