@@ -69,10 +69,14 @@ def batches(taken: Sequence[Event]) -> Iterator[list[Passage]]:
             yield [Passage(event, event.text[at : at + BATCH_CHARS]) for event in ours]
 
 
-def backlog(connection: Connection, stream: Stream, after: int, until: int | None = None) -> Backlog:
-    size = func.length(func.substr(events.c.text, 1, EVENT_CHARS))
-    query = select(func.count(), func.sum(size)).where(_belongs(stream), events.c.id > after)
-    count, chars = connection.execute(query if until is None else query.where(events.c.id <= until)).one()
+def backlog(connection: Connection, stream: Stream, after: int, until: int | None, most: int | None) -> Backlog:
+    """It stops counting at `most` events."""
+    size = func.length(func.substr(events.c.text, 1, EVENT_CHARS)).label("size")
+    query = select(size).where(_belongs(stream), events.c.id > after).limit(most)
+    if stream is Stream.IMPORTED:  # a range that holds their threads in any collation, so that an index finds them
+        query = query.where(events.c.thread.between("@import", "@importz"))
+    waiting = (query if until is None else query.where(events.c.id <= until)).subquery()
+    count, chars = connection.execute(select(func.count(), func.sum(waiting.c.size))).one()
     return Backlog(count, chars or 0)
 
 

@@ -2,11 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Text, cast, select
+from sqlalchemy import ColumnElement, Connection, Text, cast, or_, select
 
 from memory.events import Event, Kind
 from memory.faults import Fault
@@ -14,6 +14,8 @@ from memory.tables.log import events
 from memory.tombstones import UNSPACED, words_of
 
 SOURCES = (Kind.MESSAGE, Kind.ATTACHMENT, Kind.FACT, Kind.NOTE, Kind.DOCUMENT)
+OF_A_TURN = (Kind.STEP, Kind.RESULT, Kind.REPLY, Kind.RECEIPT, Kind.NOTICE)
+IMPORTED = events.c.thread.startswith("@import:")
 WRITTEN = ("reasoning", "receipt", "label", "title", "links", "name", "subject", "origin", "action")
 SHORTEST_PHRASE = 2
 _LETTER = rf"[^\W_{UNSPACED}]"
@@ -73,8 +75,13 @@ def holds(value: Any, pattern: re.Pattern[str]) -> bool:
     return any(pattern.search(text) for text in strings_in(value))
 
 
+def batches(ids: Collection[int]) -> Iterator[list[int]]:
+    ordered = sorted(ids)
+    return (ordered[start : start + 500] for start in range(0, len(ordered), 500))
+
+
 def stream(connection: Connection, *where: ColumnElement[bool]) -> Iterator[Event]:
-    query = select(events).where(*where).order_by(events.c.id).execution_options(yield_per=2000)
+    query = select(events).where(*where).order_by(events.c.id).execution_options(yield_per=100)
     return (Event(*row) for row in connection.execute(query))
 
 
@@ -82,7 +89,8 @@ def select_phrase(connection: Connection, phrase: str, into: Selection, after: i
     pattern = phrase_pattern(phrase)
     # The database sifts by the longest run of plain letters, which is the same in every case and encoding.
     sieve = max(re.findall(r"[A-Za-z0-9]+", unicodedata.normalize("NFC", phrase)), key=len, default="")
-    likely = events.c.text.ilike(f"%{sieve}%") | cast(events.c.data, Text).ilike(f"%{sieve}%")
+    like = "LIKE" if connection.dialect.name == "sqlite" else "ILIKE"  # `ilike` would have SQLite copy each row
+    likely = or_(*(column.bool_op(like)(f"%{sieve}%") for column in (events.c.text, cast(events.c.data, Text))))
     for event in stream(connection, events.c.id > after, likely):
         if match := pattern.search(event.text):
             into.add(event, " ".join(event.text[max(match.start() - 40, 0) : match.end() + 40].split()))

@@ -43,7 +43,8 @@ class Memory:
     async def add(self, text, *claims, kind=Kind.NOTE, audience=OWNER, untrusted=False, **fields):
         if claims:
             self.answer(*claims)
-        event = await self.assistant.log.append(Event("elsewhere", kind, text, audience, untrusted, **fields))
+        thread = "@import:0f" if "import" in fields.get("data", ()) else "elsewhere"
+        event = await self.assistant.log.append(Event(thread, kind, text, audience, untrusted, **fields))
         await self.read("live", "links")
         return event
 

@@ -9,6 +9,7 @@ from agent.channel import Attachment, Incoming
 from agent.forgetting import Forgetting
 from agent.pack import Pack
 from memory.events import File
+from memory.forgetting import echoes
 from memory.forgetting.matching import phrase_pattern
 from memory.tombstones import Tombstones, _digest, _hint, words_of
 from tests.kit.channel import Pipe
@@ -75,6 +76,16 @@ async def test_what_was_said_about_it_in_other_words_goes_too(app, model, each_d
         ["[forgotten]"],
         ["It might rain."],
     ]
+
+
+@pytest.mark.parametrize("held", [0, 1000])
+async def test_a_result_that_quotes_it_goes_with_what_was_made_of_that(app, model, monkeypatch, held):
+    monkeypatch.setattr(echoes, "MOST_SHINGLES", held)
+    await (await app.start()).say("/remember the spare key lies under stone 4417")
+    model.script(Call("recall", query="spare key"), "Try 4417.")
+    await app.say("hi", "other")
+    await app.post("/memory/forget", text="main", what="thread")
+    assert await app.replies("other") == ["[forgotten]"] and not app.files_holding("under stone")
 
 
 async def test_many_matches_need_confirming_and_only_whole_words_match(app):

@@ -18,6 +18,7 @@ from tools import Context, Fault, Result, Risk, tool
 from tools.packs.graph.worker import Worker
 
 REBUILD_SECONDS = 3600
+COUNTED = 50_000  # how far the status counts what waits
 
 
 def upkeep(assistant: Assistant, worker: Worker) -> tuple[list[Tool], list[Command]]:
@@ -29,17 +30,16 @@ def upkeep(assistant: Assistant, worker: Worker) -> tuple[list[Tool], list[Comma
         lines = [
             ", ".join(f"{name}: {count:,}" for name, count in (await database.read(audit.counts)).items()).capitalize()
         ]
-        live, approved = await database.read(lambda c: _unread(c, resume=True))
+        live, approved = await database.read(lambda c: _unread(c, resume=True, most=COUNTED))
         if not settings.background_extraction:
             lines.append("Extraction is off; BACKGROUND_EXTRACTION=true turns it on.")
         else:
-            lines.append(f"Extraction is on. Waiting: {live.events:,} new items and {approved.events:,} imported ones.")
+            lines.append(f"Extraction is on. Waiting: {_many(live)} new items and {_many(approved)} imported ones.")
             if worker.trouble:
                 lines.append(f"It is held up: {worker.trouble}")
-        if unapproved := (await database.read(_unapproved)).events:
-            lines.append(
-                f"{unapproved:,} imported items are searchable but not in the graph; /extract_imports states the cost."
-            )
+        if (unapproved := await database.read(lambda c: _unapproved(c, COUNTED))).events:
+            outside = f"{_many(unapproved)} imported items are searchable but not in the graph"
+            lines.append(f"{outside}; /extract_imports states the cost.")
         return "\n".join(f"- {line}" for line in lines)
 
     @tool(risk=Risk.READ, trusted=True)
@@ -118,12 +118,18 @@ def upkeep(assistant: Assistant, worker: Worker) -> tuple[list[Tool], list[Comma
     return [memory_status, memory_audit, rebuild_memory, extract_imports], commands
 
 
-def _unread(connection: Connection, *, resume: bool) -> tuple[Backlog, Backlog]:
+def _unread(connection: Connection, *, resume: bool, most: int | None = None) -> tuple[Backlog, Backlog]:
     """The live text and the approved imports, from their bookmarks or from the start."""
     live, imported = (bookmarks.position(connection, name) if resume else 0 for name in (Stream.LIVE, Stream.IMPORTED))
     approved = bookmarks.position(connection, APPROVED)
-    return backlog(connection, Stream.LIVE, live), backlog(connection, Stream.IMPORTED, imported, approved)
+    return backlog(connection, Stream.LIVE, live, None, most), backlog(
+        connection, Stream.IMPORTED, imported, approved, most
+    )
 
 
-def _unapproved(connection: Connection) -> Backlog:
-    return backlog(connection, Stream.IMPORTED, bookmarks.position(connection, APPROVED))
+def _unapproved(connection: Connection, most: int | None = None) -> Backlog:
+    return backlog(connection, Stream.IMPORTED, bookmarks.position(connection, APPROVED), None, most)
+
+
+def _many(waiting: Backlog) -> str:
+    return f"{waiting.events:,}{'+' * (waiting.events == COUNTED)}"
