@@ -6,7 +6,7 @@ import shlex
 import sys
 
 from agent.jobs import Jobs
-from server.cli import parser
+from server import cli
 from tests.kit.app import ROOT
 from tests.kit.examples import examples
 from tests.kit.mcp import MCP_SERVER
@@ -71,7 +71,7 @@ async def test_server_settings(app, tmp_path):
         assert (await eventually(lambda: shop.seen("POST /mcp")))[0].headers["Authorization"].endswith("0123456789")
 
     entry = json.loads(served)["mcpServers"]["famulus"]  # test_mcp.py runs this one
-    assert (entry["command"], parser().parse_args(entry["args"]).module) == ("famulus", "mcp")
+    assert (entry["command"], cli.parse(entry["args"]).module) == ("famulus", "mcp")
 
 
 async def test_an_integration():
@@ -101,7 +101,7 @@ async def test_all_that_the_features_page_offers_is_there(app):
     assert len(commands) > 40 and not commands - set(app.assistant.registry.commands)
     for line in offered:
         if line.startswith("famulus ") and "…" not in line:
-            parser().parse_args(shlex.split(re.sub(r"[\[\]]", "", line))[1:])
+            cli.parse(shlex.split(re.sub(r"[\[\]]", "", line))[1:])
     defined = "".join(path.read_text() for floor in ("tools", "server") for path in (ROOT / floor).rglob("*.py"))
     assert not [name for name in offered if re.fullmatch(r"[a-z]+(_[a-z]+)+", name) and f"def {name}(" not in defined]
     variables = set(re.findall(r"\b[A-Z]+(?:_[A-Z]+)+\b", " ".join(offered)))
