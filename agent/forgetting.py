@@ -143,9 +143,15 @@ class Forgetting:
     async def _finish(self, pattern: re.Pattern[str] | None, ids: set[int]) -> list[str]:
         assistant = self._assistant
         assistant.bus.publish(Update(derived.CHANGED))
-        notes = await scrub_palace(assistant, pattern, ids)
-        own = await asyncio.to_thread(_sweep_home, assistant.home.folder, pattern, everything=not (pattern or ids))
+        notes = [*map(str, await scrub_palace(assistant, pattern, ids))]
+        everything = not (pattern or ids)
+        own = await asyncio.to_thread(_sweep_home, assistant.home.folder, pattern, everything=everything)
         await self._database.scrub()
+        for pack in list(assistant.registry.packs.values()) if pattern or everything else ():
+            try:
+                own += await pack.forget(pattern) if pack.forget else ()
+            except Fault as fault:
+                notes += [f"the files of the pack {pack.name}: {fault}"]
         recorded = map(Path, await assistant.state.get(BACKUPS, []))
         return [str(path) for path in (*notes, *own, *await asyncio.to_thread(list, filter(Path.exists, recorded)))]
 

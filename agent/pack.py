@@ -1,7 +1,9 @@
 """A pack is the unit of extension: everything that one feature or channel adds to the assistant."""
 
+import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from agent.channel import Channel
@@ -46,4 +48,6 @@ class Pack:
     everywhere: Sequence[str] = ()  # the services that each of several machines runs; one machine runs each other
     status: Callable[[], Awaitable[str]] | None = None  # a line for /status
     check: Callable[[], Awaitable[str]] | None = None  # for `doctor`: what works, or a Fault with the fix
+    # Erases a phrase, or with None everything, from the pack's own files. It returns those that still hold it.
+    forget: Callable[[re.Pattern[str] | None], Awaitable[Sequence[Path]]] | None = None
     close: Callable[[], Awaitable[None]] | None = None

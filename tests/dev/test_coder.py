@@ -62,6 +62,13 @@ async def test_failing_tests_keep_the_branch_whatever_the_model_claims(app, mode
     assert git(kept.parent, "log", "-1", "--format=%s") == "Add prices up"
     assert github.heads() == ["main"] and not github.pulls
 
+    commit = git(kept.parent, "rev-parse", "HEAD")
+    assert (await app.post("/memory/forget", text="prices up", confirm=True))["still_in"] == []
+    assert git(kept.parent, "log", "-1", "--format=%s") == "[forgotten]" and not git(kept.parent, "diff", "HEAD")
+    assert commit not in git(kept.parent, "cat-file", "--batch-all-objects", "--batch-check")
+    (store,) = (await app.post("/memory/forget", text="min prices", confirm=True))["still_in"]
+    assert store.endswith(".git")
+
 
 @confining
 async def test_crashes_at_each_wait_give_one_question_and_one_pull_request(app, model, github):

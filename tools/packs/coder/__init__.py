@@ -10,6 +10,7 @@ from agent.prompts import prompt
 from agent.threads import Thread
 from agent.tool import Tool
 from tools.packs.coder import stages, working
+from tools.packs.coder.forgetting import forget
 from tools.packs.coder.settings import Settings
 from tools.packs.coder.starting import Desk
 from tools.packs.coder.workshop import OPTION, Workshop
@@ -52,5 +53,6 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         more_tools=by_name,
         shape=shape,
         check=check,
+        forget=lambda pattern: forget(assistant.home.folder, assistant.settings.child_environment, pattern),
         close=shop.github.close,
     )
