@@ -6,7 +6,7 @@ from agent.assistant import Assistant
 from agent.command import Command, command
 from agent.policy import Rule
 from agent.questions import fenced
-from agent.rules import FILE
+from agent.rules import ALIASES, FILE
 from tools import Context, Fault
 
 USAGE = "TOOL allow|require_approval|deny|default"
@@ -35,6 +35,7 @@ def commands(assistant: Assistant) -> list[Command]:
             rule = None if mode.lower() == "default" else Rule(mode)
         except ValueError:
             raise Fault(f"Write `/set_approval {USAGE}`.") from None
+        name = ALIASES.get(name, name)
         if rule and "*" not in name and not await assistant.registry.find(name):
             raise Fault(f"There is no tool named {name}.{_suggestion(assistant, name)}")
         await assistant.rules.set(name, rule)
