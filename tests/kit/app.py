@@ -43,6 +43,7 @@ class Famulus:
             "MEMORY_MODEL": "openai/memory",
             "CODING_MODEL": "openai/coding",
             "EMBEDDING_MODEL": "off",
+            "IMPORT_USUAL_PLACES": str(folder / "nowhere"),  # or an import would read the real ~/.claude
             "MAX_DAILY_COST": "1000",
             "OWNER_NAME": "Owner",
             "OWNER_TIMEZONE": "UTC",
