@@ -7,6 +7,7 @@ from server.checks import examine
 from server.config import Config
 from server.review import Review
 from server.spelling import misspellings
+from tests.kit.services import Service
 
 
 def faults(famulus):
@@ -78,6 +79,14 @@ async def test_a_channel_that_is_half_set_up_is_worth_a_look(app):
     assert (found["sms"].state, found["email"].state) == ("warn", "off") and "SENDBLUE_API_SECRET" in found[
         "sms"
     ].detail
+
+
+async def test_apps_that_are_not_connected_yet_are_no_fault(app):
+    async with Service() as composio:
+        composio.routes["GET /api/v3.1/connected_accounts"] = {"items": []}
+        await app.start(COMPOSIO_API_KEY="key-0123456789", COMPOSIO_BASE_URL=composio.url)
+        found = await examine(app.runtime, lambda name: name in ("calendar", "mailbox"))
+    assert [(each.state, "not connected" in each.detail) for each in found] == [("ok", True)] * 2
 
 
 def test_another_assistants_variable_is_told_what_takes_its_place(app):

@@ -37,10 +37,11 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
     server = settings.caldav
     ready = bool(server.url or settings.composio.api_key)
     missing = "" if ready else MISSING
+    composio = Composio(settings.composio)
 
     async def connect() -> Any:
         if not server.url:
-            return (await load("tools.packs.calendar.google")).GoogleCalendar(Composio(settings.composio))
+            return (await load("tools.packs.calendar.google")).GoogleCalendar(composio)
         module = await load("tools.packs.calendar.caldav")
         return module.CalDav(server, lambda: {assistant.settings.owner.email, server.username.lower()})
 
@@ -48,6 +49,8 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
     diary = reading.Diary(assistant, backend)
 
     async def check() -> str:
+        if not server.url and not await composio.accounts("googlecalendar"):
+            return "Google Calendar is not connected at Composio; ask me to connect it"
         today = await diary.days(diary.day(), 1)
         return f"{'CalDAV' if server.url else 'Google Calendar through Composio'}; events today: {len(today.events)}"
 
@@ -57,5 +60,5 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         tools=[*reading.tools(diary, settings.day_start, settings.day_end), *writing.tools(diary)],
         missing=missing,
         check=check if ready else None,
-        close=backend.close,
+        close=backend.close if server.url else composio.close,
     )

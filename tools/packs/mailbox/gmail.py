@@ -46,6 +46,8 @@ class Gmail:
         """Gmail files it. The draft stays, since the owner may have edited it."""
 
     async def check(self) -> str:
+        if not await self._composio.accounts("gmail"):
+            return "Gmail is not connected at Composio; ask me to connect it"
         await self.search(limit=1)
         return "Gmail through Composio"
 
