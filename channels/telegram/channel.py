@@ -93,7 +93,7 @@ class Telegram:
         await self._sender.send(message, piece)
 
     async def status(self) -> str:
-        return "" if await self.chats.owner() else "no owner yet; send the bot the code that was printed at start-up"
+        return "" if await self.chats.owner() else "no owner yet; `/pair owner` in the chat makes a code for the bot"
 
     async def check(self) -> str:
         me, owner = await self._wire.call("get_me"), await self.chats.owner()
