@@ -26,7 +26,7 @@ class Famulus:
 
     def __init__(self, folder, model, database_url=""):
         folder.mkdir(exist_ok=True)
-        self.folder, self.home = folder, folder / "home"
+        self.folder, self.home, self.model = folder, folder / "home", model
         self.http = httpx.AsyncClient(
             headers={"Authorization": f"Bearer {TOKEN}"}, timeout=60, verify=False, trust_env=False
         )
