@@ -67,7 +67,8 @@ async def main(folder, events):
             await Jobs(app.assistant).put(Job(Say(f"Reminder {number}"), f"in {number + 600} minutes"))
         page = await browser.new_page()
         await page.add_init_script(USABLE)
-        await load(page, app.url + (await app.post("/console/link"))["path"])
+        first = await load(page, app.url + (await app.post("/console/link"))["path"])
+        print(f"signing in, with an empty cache: {first:.0f} ms", flush=True)
         for name in PAGES:
             times = [await load(page, f"{app.url}/#/{name}") for _ in range(RUNS)]
             verdict = "" if median(times) <= TARGET_MS else f"  over {TARGET_MS} ms"

@@ -16,7 +16,7 @@ const PATHS = {
   fit: "M4 9V4h5M15 4h5v5M20 15v5h-5M9 20H4v-5",
   close: "M6 6l12 12M18 6L6 18",
   send: "M12 19V5M6 11l6-6 6 6",
-  stop: "M7 7h10v10H7z",
+  stop: "M5.5 5.5h13v13h-13z",
   file: "M6 3h8l4 4v14H6zM14 3v4h4",
   clip: "M17 8v8a5 5 0 0 1-10 0V6.5a3.25 3.25 0 0 1 6.5 0V16a1.5 1.5 0 0 1-3 0V8",
   trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",

@@ -3,7 +3,9 @@
 import { h } from "./dom.js";
 import { Lexer } from "./vendor/marked.js";
 
-const LONGEST = 20_000; // parsing is quadratic at worst, so longer text is shown as it is
+// Parsing is quadratic at worst, so text past either limit is shown as it is.
+const LONGEST = 20_000;
+const MOST_MARKS = 500; // of emphasis, in one paragraph
 const ENTITIES = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'", "&nbsp;": "\u00a0" };
 const TAGS = { paragraph: "p", blockquote: "blockquote", list_item: "li", strong: "strong", em: "em", del: "del" };
 
@@ -62,9 +64,12 @@ function build(token, links) {
   }
 }
 
+const isQuick = (text) =>
+  text.length <= LONGEST && text.split("\n\n").every((part) => part.split(/\*+|_+|~+/).length <= MOST_MARKS);
+
 export function markdown(text, { links = true } = {}) {
   try {
-    if (text.length <= LONGEST) {
+    if (isQuick(text)) {
       return h(
         ".prose",
         { dir: "auto" },

@@ -93,6 +93,9 @@ async def test_chat_and_work_from_sign_in_to_sign_out(app, model, page):
     await page.get_by_role("button", name="Deny").click()
     await expect(page.locator(".approval")).to_be_hidden()
 
+    await app.assistant.outbox.post(Thread("main"), "_a*" * 6000)  # parsing this would freeze the tab
+    await expect(page.locator(".assistant > .verbatim")).to_contain_text("_a*_a*")
+
     await steer_a_schedule_by_keyboard(app, page)
 
     await page.get_by_role("button", name="Sign out").click()

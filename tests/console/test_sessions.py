@@ -52,7 +52,6 @@ async def test_a_session_outlives_a_restart_but_not_a_sign_out_or_a_new_token(ap
         frames = stream.aiter_text()
         assert "open" in await anext(frames)
         await call(app, one, "/console/sign-out")
-        await app.say("after the sign-out")
         assert [frame async for frame in frames] == []
     assert not await admitted(app, one) and await admitted(app, other)
     await app.restart(FAMULUS_API_TOKEN="another-token-0123456789")

@@ -52,7 +52,7 @@ export function arrange(nodes, edges, origin = { x: 0, y: 0 }) {
     ys[index] = 30 * Math.sqrt(turn + 1) * Math.sin(turn * GOLDEN_ANGLE);
   });
   for (let step = 0; step < STEPS && loose.length; step++) {
-    const force = { x: xs.map((x) => -0.45 * x), y: ys.map((y) => -0.55 * y) };
+    const force = { x: xs.map((x) => -x), y: ys.map((y) => -0.6 * y) };
     loose.forEach((index) => repel(xs, ys, index, force));
     springs.forEach((spring) => attract(xs, ys, spring, force));
     const stride = 50 * (1 - step / STEPS) ** 2;
