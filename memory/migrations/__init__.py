@@ -1,5 +1,6 @@
 """Brings a database to the current schema. Alembic is slow to import, so it is loaded only to migrate."""
 
+import re
 from pathlib import Path
 
 from sqlalchemy import Column, Connection, MetaData, PrimaryKeyConstraint, String, Table, inspect, select
@@ -44,6 +45,15 @@ def bring_up_to_date(connection: Connection) -> None:
         connection.execute(version.insert().values(version_num=REVISIONS[-1]))
     elif revision != REVISIONS[-1]:
         raise Outdated(f"The database is in an older format ({revision}); start Famulus once to upgrade it.")
+
+
+def drop_schema(connection: Connection) -> None:
+    """Undoes `bring_up_to_date`, on PostgreSQL."""
+    script = "\n".join(statement for dialect, statement in RAW_DDL if dialect == connection.dialect.name)
+    for kind, name in re.findall(r"CREATE (TABLE|FUNCTION) (\w+)", script):
+        connection.exec_driver_sql(f"DROP {kind} {name} CASCADE")
+    metadata.drop_all(connection, checkfirst=False)
+    version.drop(connection)
 
 
 def migrate(connection: Connection, revision: str = "head") -> None:

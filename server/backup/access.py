@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 
 import psycopg
-from sqlalchemy import Connection, NullPool, create_engine
+from sqlalchemy import Connection, NullPool, create_engine, exists, select
 from sqlalchemy.exc import OperationalError
 
 from memory import cipher, migrations
@@ -13,11 +13,14 @@ from memory.discovery import submodules
 from memory.faults import Fault
 from memory.postgres import CONNECTING, WRITER_LOCK, unreachable
 from memory.sqlite import SqliteFile
+from memory.tables import metadata
 from server.config import Config
 from server.settings import server_settings
 from server.storage import DATABASE, encryption_keys
 
 Transaction = Callable[..., AbstractContextManager[Connection]]  # takes `writes`
+# What `doctor`, or a start that nobody spoke to, leaves in a database.
+BOOKKEEPING = ("usage", "reservations", "state", "codes", "embedder", "shared_files")
 
 
 def reach(config: Config) -> Transaction:
@@ -39,6 +42,40 @@ def reach_existing(config: Config) -> Transaction:
 
 
 @contextmanager
+def filling(config: Config) -> Iterator[Connection]:
+    """Writes to a database with no tables. One that was opened but never used counts as that, and is cleared."""
+    if server_settings(config).database_url:
+        with reach(config)(writes=True) as connection:
+            if _merely_opened(connection, config):
+                migrations.drop_schema(connection)
+            yield connection
+        return
+    if (path := config.home / DATABASE).exists():
+        with reach(config)(writes=False) as connection:
+            _merely_opened(connection, config)
+        path.resolve().write_bytes(b"")  # and so it is encrypted from its first page, if there is a key by now
+    try:
+        with reach(config)(writes=True) as connection:
+            yield connection
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+
+
+def _merely_opened(connection: Connection, config: Config) -> bool:
+    """False for an empty database. One that has been used is refused."""
+    if not (revision := migrations.stored_revision(connection)):
+        return False
+    telling = (table for table in metadata.sorted_tables if table.name not in BOOKKEEPING)
+    if revision != migrations.REVISIONS[-1] or any(
+        connection.scalar(select(exists().select_from(table))) for table in telling
+    ):
+        fix = "use a new FAMULUS_HOME" if connection.dialect.name == "sqlite" else "use a new, empty one"
+        raise Fault(f"The database of {config.home} is already in use, and restore never overwrites; {fix}.")
+    return True
+
+
+@contextmanager
 def _on_postgres(url: str, *, writes: bool) -> Iterator[Connection]:
     engine = create_engine(
         "postgresql+psycopg://",
@@ -52,5 +89,5 @@ def _on_postgres(url: str, *, writes: bool) -> Iterator[Connection]:
             if writes:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITER_LOCK})")
             yield connection
-    except OperationalError as error:
+    except (OperationalError, psycopg.OperationalError) as error:
         raise unreachable(error) from None

@@ -4,13 +4,14 @@ import io
 import os
 import tarfile
 import time
-import zlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, nullcontext
-from gzip import BadGzipFile, GzipFile
+from gzip import BadGzipFile
 from pathlib import Path
 from typing import IO
 
+from isal import isal_zlib
+from isal.igzip import IGzipFile
 from nacl.exceptions import CryptoError
 
 from memory.drafts import drafting
@@ -52,8 +53,8 @@ def writing(path: Path, key: str) -> Iterator[Writer]:
         drafting(path) as draft,
         draft.open("wb") as file,
         sealing.sealed(file, key) if key else nullcontext(file) as target,
-        GzipFile(INNER_NAME, "wb", 3, target) as packed,
-        tarfile.open(fileobj=packed, mode="w|") as tar,
+        IGzipFile(INNER_NAME, "wb", 1, target) as packed,  # zlib would take most of a backup's time
+        tarfile.open(fileobj=packed, mode="w|", bufsize=sealing.CHUNK) as tar,
     ):
         yield Writer(tar)
 
@@ -65,8 +66,8 @@ def members(path: Path, key: str) -> Generator[Member, None, None]:
     try:
         with (
             path.open("rb") as file,
-            GzipFile(fileobj=file if is_plain(path) else sealing.opened(file, key)) as packed,
-            tarfile.open(fileobj=packed, mode="r|") as tar,
+            IGzipFile(fileobj=file if is_plain(path) else sealing.opened(file, key)) as packed,
+            tarfile.open(fileobj=packed, mode="r|", bufsize=sealing.CHUNK) as tar,
         ):
             for member in tar:
                 if not member.isfile() or not (content := tar.extractfile(member)):
@@ -74,7 +75,7 @@ def members(path: Path, key: str) -> Generator[Member, None, None]:
                 yield member, content
             while packed.read(sealing.CHUNK):
                 pass
-    except (EOFError, BadGzipFile, zlib.error, tarfile.TarError, CryptoError):
+    except (EOFError, BadGzipFile, isal_zlib.error, tarfile.TarError, CryptoError):
         raise damaged(path) from None
 
 

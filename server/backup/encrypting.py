@@ -13,7 +13,8 @@ from server.backup.files import AUTOMATIC
 from server.storage import DATABASE, Keys
 
 logger = logging.getLogger(__name__)
-MADE_TO_BE_READ = ("palace", "import-summaries")
+PLAIN_COPIES = ("dumps", "import-uploads")
+MADE_TO_BE_READ = ("palace", "import-summaries")  # the owner may have edited these
 
 
 def encrypt_home(home: Path, keys: Keys) -> SqliteFile:
@@ -31,7 +32,8 @@ def encrypt_home(home: Path, keys: Keys) -> SqliteFile:
                 sealing.sealed(target, keys.archives) as sealed,
             ):
                 shutil.copyfileobj(plain, sealed)
-        shutil.rmtree(home / "dumps", ignore_errors=True)
+        for name in PLAIN_COPIES:
+            shutil.rmtree(home / name, ignore_errors=True)
     except OSError as error:
         raise Fault(f"Cannot encrypt {home} ({error}); check its permissions and the free space.") from None
     for folder in (home / name for name in MADE_TO_BE_READ):

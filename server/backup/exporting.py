@@ -6,9 +6,10 @@ import tempfile
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
-from sqlalchemy import Connection, LargeBinary, func, select
+from sqlalchemy import Connection, func, select
 
 from memory import migrations
 from memory.drafts import PREFIX
@@ -54,20 +55,19 @@ def export(config: Config, folder: Path) -> None:
 
 def _tables(connection: Connection, folder: Path) -> None:
     for table in (table for table in metadata.sorted_tables if table not in INDEXES):
-        columns = (column for column in table.c if not isinstance(column.type, LargeBinary))
         with _new(folder / f"{table.name}.jsonl").open("wb") as file:
-            found = rows.stream(connection, select(*columns).order_by(*table.primary_key))
-            file.writelines(rows.line(row._asdict()) for row in found)
+            file.writelines(rows.pieces(connection, table, binary=False))
 
 
 def _conversations(connection: Connection, folder: Path, zone: tzinfo) -> None:
-    query = select(events).where(events.c.kind.in_(SPOKEN)).order_by(events.c.thread, events.c.id)
-    for number, (thread, said) in enumerate(groupby(rows.stream(connection, query), lambda event: event.thread), 1):
+    query = select(events.c["thread", "speaker", "kind", "time", "text"]).where(events.c.kind.in_(SPOKEN))
+    spoken = rows.stream(connection, query.order_by(events.c.thread, events.c.id))
+    for number, (thread, said) in enumerate(groupby(spoken, itemgetter(0)), 1):
         with _new(folder / f"{_file_name(number, thread)}.md").open("w", encoding="utf-8") as page:
             page.write(f"# {thread}\n")
-            for event in said:
-                when = datetime.fromtimestamp(event.time, zone).isoformat(" ", "minutes")
-                page.write(f"\n**{event.speaker or event.kind.capitalize()}**, {when}\n\n{event.text}\n")
+            for _, speaker, kind, time, text in said:
+                when = datetime.fromtimestamp(time, zone).isoformat(" ", "minutes")
+                page.write(f"\n**{speaker or kind.capitalize()}**, {when}\n\n{text}\n")
 
 
 def _memory(connection: Connection) -> Iterator[str]:

@@ -15,7 +15,9 @@ from tools.workspace import WORKSPACE
 
 AUTOMATIC = "backups"
 ENV_FILE = ".env"
-LEFT_OUT = (f"{DATABASE}*", "lock", "token.lock", "address", "famulus.log*", AUTOMATIC, "dumps", "import-uploads")
+PASSING = ("lock", "token.lock", "address", "famulus.log*", "dumps", "import-uploads", "coding")
+LEFT_OUT = (f"{DATABASE}*", AUTOMATIC, *PASSING)
+GENERATED = ("token", "shared.json")  # any command makes these, so a restore may replace them
 # These say where one home's data is and what opens it, so they never pass to another.
 OF_THE_PLACE = ("FAMULUS_HOME", "FAMULUS_DATABASE_URL", "DB_ENCRYPTION_KEY", "BACKUP_ENCRYPTION_KEY")
 
@@ -30,7 +32,11 @@ def belongs(name: str) -> bool:
 
 def home_files(home: Path, skipped: Callable[[str], None], inside: str = "") -> Iterator[str]:
     """A link to a file counts as that file, except in the workspace, where the model may have made it."""
-    for entry in sorted(os.scandir(home / inside), key=lambda entry: entry.name):
+    try:
+        entries = sorted(os.scandir(home / inside), key=lambda entry: entry.name)
+    except FileNotFoundError:  # the home is live
+        return
+    for entry in entries:
         if not belongs(name := inside + entry.name):
             continue
         if entry.is_dir(follow_symlinks=False):

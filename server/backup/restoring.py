@@ -7,11 +7,13 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import Any
+from tarfile import TarInfo
+from typing import IO, Any
 
 import keyring.errors
+import psycopg
 from sqlalchemy import Connection, func, select
-from sqlalchemy.exc import DataError, IntegrityError, ProgrammingError
+from sqlalchemy.exc import IntegrityError, ProgrammingError
 
 from agent.home import read_text, write_atomically
 from memory import migrations
@@ -20,12 +22,12 @@ from memory.faults import Fault
 from memory.recall.passages import index_queued
 from server import lock, variables
 from server.backup import archive, rows
-from server.backup.access import reach
-from server.backup.files import ENV_FILE, belongs, env_without
+from server.backup.access import filling
+from server.backup.files import ENV_FILE, GENERATED, belongs, env_without
 from server.backup.saving import LAYOUT, MANIFEST, TOTALS
 from server.config import Config
 from server.settings import server_settings
-from server.storage import DATABASE, encryption_keys
+from server.storage import encryption_keys
 
 
 def restore(config: Config, path: Path) -> list[str]:
@@ -39,7 +41,7 @@ def restore(config: Config, path: Path) -> list[str]:
             _fill(config, archive.members(path, key), manifest["format"])
     except OSError as error:
         raise Fault(f"Cannot restore {path} ({error}); check the permissions and the free space.") from None
-    except (ValueError, LookupError, TypeError, IntegrityError, DataError):
+    except (ValueError, LookupError, TypeError, IntegrityError, psycopg.IntegrityError, psycopg.DataError):
         raise archive.damaged(path) from None
     except ProgrammingError as error:
         cause = str(error.orig).partition("\n")[0]
@@ -75,19 +77,13 @@ def _fill(config: Config, members: Iterator[archive.Member], revision: str) -> N
     """The commit comes last. After a crash before it, the same restore can be run again."""
     home, staging = config.home, config.home / f"{PREFIX}restore"
     with ExitStack() as undo:
-        if not (home / DATABASE).exists():
-            undo.callback((home / DATABASE).unlink, missing_ok=True)
-        with reach(config)(writes=True) as connection:
-            if migrations.stored_revision(connection):
-                fix = "use a new FAMULUS_HOME" if connection.dialect.name == "sqlite" else "use a new, empty one"
-                raise Fault(f"The database of {home} is already in use, and restore never overwrites; {fix}.")
+        undo.callback(shutil.rmtree, staging, ignore_errors=True)
+        with filling(config) as connection:
             shutil.rmtree(staging, ignore_errors=True)
-            try:
-                for name in _load(connection, members, revision, staging):
-                    (_merge_env if name == ENV_FILE else _put)(staging / name, home, name, undo)
-            finally:
-                shutil.rmtree(staging, ignore_errors=True)
+            for name in _load(connection, members, revision, staging):
+                (_merge_env if name == ENV_FILE else _put)(staging / name, home, name, undo)
         undo.pop_all()
+    shutil.rmtree(staging, ignore_errors=True)
 
 
 def _load(connection: Connection, members: Iterator[archive.Member], revision: str, staging: Path) -> list[str]:
@@ -97,24 +93,20 @@ def _load(connection: Connection, members: Iterator[archive.Member], revision: s
         migrations.bring_up_to_date(connection)
     tables = {table.name: table for table in rows.tables_at(connection, revision)}
     begun, names, totals = set(), [], {}
-    for member, content in members:
-        section, _, name = member.name.partition("/")
-        if section == "tables":
-            table = tables[name.partition("/")[0]]
-            if table not in begun:  # a trigger may have filled it
-                begun.add(table)
-                connection.execute(table.delete())
-            rows.insert(connection, table, content.read())
-        elif section == "home":
-            (staged := staging / name).parent.mkdir(parents=True, exist_ok=True)
-            staged.touch(mode=0o600 | member.mode & 0o100)
-            with staged.open("wb") as file:
-                shutil.copyfileobj(content, file)
-            os.utime(staged, (member.mtime, member.mtime))
-            flush(staged)
-            names.append(name)
-        elif section == TOTALS:
-            totals = json.load(content)
+    with rows.indexing_afterwards(connection, [*tables]):
+        for member, content in members:
+            section, _, name = member.name.partition("/")
+            if section == "tables":
+                table = tables[name.partition("/")[0]]
+                if table not in begun:  # a trigger may have filled it
+                    begun.add(table)
+                    connection.execute(table.delete())
+                rows.insert(connection, table, content.read())
+            elif section == "home":
+                _stage(member, content, staging / name)
+                names.append(name)
+            elif section == TOTALS:
+                totals = json.load(content)
     for name, table in tables.items():
         if connection.scalar(select(func.count()).select_from(table)) != totals[name]["rows"]:
             raise ValueError(name)
@@ -122,14 +114,25 @@ def _load(connection: Connection, members: Iterator[archive.Member], revision: s
     if older:
         migrations.migrate(connection)
     index_queued(connection)
-    if connection.dialect.name == "postgresql":
-        connection.exec_driver_sql("ANALYZE")
     return names
+
+
+def _stage(member: TarInfo, content: IO[bytes], staged: Path) -> None:
+    staged.parent.mkdir(parents=True, exist_ok=True)
+    staged.touch(mode=0o600 | member.mode & 0o100)
+    with staged.open("wb") as file:
+        shutil.copyfileobj(content, file)
+    os.utime(staged, (member.mtime, member.mtime))
+    flush(staged)
 
 
 def _put(staged: Path, home: Path, name: str, undo: ExitStack) -> None:
     target = home / name
     if target.is_file() and filecmp.cmp(staged, target, shallow=False):
+        return
+    if name in GENERATED and target.is_file():
+        undo.callback(write_atomically, target, target.read_bytes())
+        write_atomically(target, staged.read_bytes())
         return
     if os.path.lexists(target):
         raise Fault(f"{target} differs from the archive's, and restore never overwrites; move it away.")

@@ -1,8 +1,12 @@
+import shutil
+
 import pytest
 
 from memory import cipher
+from memory.migrations import REVISIONS
 from server.backup import sealing
-from tests.kit.app import InProcess
+from server.storage import DATABASE
+from tests.kit.app import ROOT, InProcess
 
 
 @pytest.fixture
@@ -11,6 +15,13 @@ async def second(tmp_path, model):
     async with other.http:
         yield other
         await other.stop()
+
+
+@pytest.fixture
+def lived(app):
+    """The home of `app` as `live_in` leaves it, without the wait."""
+    app.home.mkdir()
+    shutil.copyfile(ROOT / f"tests/schemas/{REVISIONS[-1]}.db", app.home / DATABASE)
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import math
 import random
 import tracemalloc
 
@@ -7,18 +8,19 @@ import pytest
 from sqlalchemy import func, select
 
 from agent.forgetting import Forgetting
-from memory.events import Event, File
+from memory.events import Event
 from memory.faults import Fault
-from memory.tables.log import events
+from memory.tables.log import events, files
 from memory.tables.search import passages
 from server.backup import archive
 from server.backup.access import reach
 from server.backup.exporting import export
 from server.backup.restoring import restore
 from server.backup.saving import back_up
+from server.checks import examine
 from server.config import Config
 from server.variables import IN_KEYRING
-from tests.kit.lived import PICTURE, SAID, assert_whole, everything, live_in
+from tests.kit.lived import PICTURE, SAID, WORD, assert_whole, everything
 
 pytestmark = pytest.mark.usefixtures("quick_keys")
 
@@ -46,42 +48,63 @@ def rewritten(path, change):
     return target
 
 
+def alter(app, *statements):
+    with reach(Config(app.variables))(writes=True) as connection:
+        for statement in statements:
+            connection.execute(statement)
+
+
 @pytest.fixture
-async def saved(app, model, tmp_path):
+def saved(app, lived, tmp_path):
     app.write("context/about.md", "Keeps bees")
     app.write("skills/tidy/run.sh", "true").chmod(0o755)
-    await live_in(await app.start(), model)
-    await do(back_up, app, tmp_path / "archive")
-    return tmp_path / "archive"
+    back_up(Config(app.variables | {"FAMULUS_DATABASE_URL": ""}), path := tmp_path / "archive")
+    if app.variables["FAMULUS_DATABASE_URL"]:
+        restore(Config(app.variables), path)
+    return path
 
 
 @pytest.mark.parametrize("target", ["sqlite", "postgresql"])
 async def test_a_home_moves_whole_between_any_two_databases(each_database, target, app, saved, second, request):
     if target == "postgresql":
         second.variables["FAMULUS_DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
-    database = app.assistant.database
-    await database.execute(passages.update().values(vector=b"\0\xff", serial=1))
-    gone = await app.assistant.log.append(Event("t", "message", "the newest", "owner", False))
-    await database.execute(events.delete().where(events.c.id == gone.id))
-    await app.stop()
+    newest = events.insert().values(thread="t", kind="step", text="", audience="", untrusted=False, source="", time=0)
+    alter(app, passages.update().values(vector=b"\0\xff", serial=1), newest.values(data={}))
+    gone = max(row.id for row in contents(app)["events"])
+    alter(app, events.delete().where(events.c.id == gone))
+    app.write("coding/clone/HEAD", "")
     await do(back_up, app, saved)
     await do(restore, second, saved)
-    assert contents(second) == contents(app)
+    assert contents(second) == contents(app) and "coding" not in left_in(second)
     modes = [path.stat().st_mode & 0o777 for path in (saved, second.home / "skills/tidy/run.sh")]
     assert modes == [0o600, 0o700] and (second.home / "context/about.md").read_text() == "Keeps bees"
     with pytest.raises(Fault, match="never overwrites"):
         await do(restore, second, saved)
     await assert_whole(await second.start())
-    assert not await second.assistant.database.value(select(func.count()).where(events.c.id == gone.id))
+    assert not await second.assistant.database.value(select(func.count()).where(events.c.id == gone))
     assert str(saved) in (await Forgetting(second.assistant).forget("phrase", "spare key")).still_in
 
 
-async def test_a_character_that_postgresql_lacks_does_not_stop_a_move(app, saved, second, postgres):
+async def test_a_home_that_was_only_opened_is_still_empty(each_database, app, saved, second, request):
+    app.write("token", "the old home's token")
+    await do(back_up, app, saved)
+    url = each_database and request.getfixturevalue("postgres").new_database()
+    await second.start(FAMULUS_DATABASE_URL=url, FAMULUS_API_TOKEN="")
+    await examine(second.runtime, lambda name: name in ("database", "models"))
+    await second.stop()
+    second.variables["DB_ENCRYPTION_KEY"] = "" if url else "set since"
+    await do(restore, second, saved)
+    assert contents(second) == contents(app) and (second.home / "token").read_text() == "the old home's token"
+    assert not second.files_holding(WORD)
+
+
+async def test_values_that_json_or_postgresql_lack_do_not_stop_a_move(app, saved, second, postgres):
     second.variables["FAMULUS_DATABASE_URL"] = postgres.new_database()
-    await app.assistant.database.execute(events.update().where(events.c.id == 1).values(text="a\0\0 \\\0 \\u0000"))
+    alter(app, events.update().where(events.c.id == 1).values(text="a\0\0 \\\0 \\u0000\t\\N\r\n", time=math.inf))
     await do(back_up, app, saved)
     await do(restore, second, saved)
-    assert "a\ufffd\ufffd \\\ufffd \\u0000" in {row.text for row in contents(second)["events"]}
+    (moved,) = [row for row in contents(second)["events"] if row.id == 1]
+    assert moved.text == "a\ufffd\ufffd \\\ufffd \\u0000\t\\N\r\n" and moved.time > 1e308
 
 
 async def test_a_backup_taken_under_load_is_of_one_moment(each_database, app, second, tmp_path):
@@ -164,15 +187,13 @@ async def test_a_failed_backup_harms_nothing(app, saved, second, monkeypatch):
     assert saved.read_bytes() == before and not [*saved.parent.glob(".draft-*")]
 
 
-async def test_memory_does_not_grow_with_the_home(app, second, tmp_path):
+def test_memory_does_not_grow_with_the_home(app, saved, second):
     app.variables["BACKUP_ENCRYPTION_KEY"] = second.variables["BACKUP_ENCRYPTION_KEY"] = "a passphrase"
-    assistant = (await app.start()).assistant
-    event, attached = Event("t", "attachment", "", "owner", True), [File("f", "image/png", bytes(400_000))] * 60
-    await assistant.database.write(lambda connection: assistant.log.add(connection, event, attached))
+    alter(app, *[files.insert().values(event=1, name="f", media_type="image/png", content=bytes(400_000))] * 60)
     tracemalloc.start()
     try:
-        await do(back_up, app, tmp_path / "archive")
-        await do(restore, second, tmp_path / "archive")
+        back_up(Config(app.variables), saved)
+        restore(Config(second.variables), saved)
         assert tracemalloc.get_traced_memory()[1] < 16_000_000
     finally:
         tracemalloc.stop()

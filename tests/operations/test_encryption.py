@@ -13,7 +13,7 @@ from server.backup import archive
 from server.backup.restoring import restore
 from server.backup.saving import back_up
 from server.config import Config
-from tests.kit.lived import WORD, assert_whole, live_in
+from tests.kit.lived import SAID, WORD, assert_whole, live_in
 
 KEY = 'correct horse\'s "battery" é'
 
@@ -21,6 +21,7 @@ KEY = 'correct horse\'s "battery" é'
 async def test_a_home_that_was_killed_is_converted_with_no_plain_copy_left(app, model, second, quick_keys):
     await live_in(await app.start(FAMULUS_DUMP_REQUESTS="true"), model)
     (app.home / "backups").mkdir()
+    app.write("import-uploads/abandoned", WORD)
     await asyncio.to_thread(back_up, Config(app.variables), app.home / "backups/old")
     shutil.copytree(app.home, second.home, symlinks=True)  # with its WAL, as a crash leaves it
     assert {"famulus.db-wal"} < {path.name for path in second.files_holding(WORD)}
@@ -39,9 +40,7 @@ async def test_a_home_that_was_killed_is_converted_with_no_plain_copy_left(app, 
 
 
 @pytest.mark.parametrize("flushes", [0, 1], ids=["before the rename", "after it"])
-async def test_a_conversion_that_is_cut_short_goes_on(app, model, second, quick_keys, monkeypatch, flushes):
-    await live_in(await app.start(), model)
-    await app.stop()
+async def test_a_conversion_that_is_cut_short_goes_on(app, lived, second, quick_keys, monkeypatch, flushes):
     moments = []
     with monkeypatch.context() as patch:  # copies the home as a crash at each flush would leave it
         patch.setattr(
@@ -53,9 +52,9 @@ async def test_a_conversion_that_is_cut_short_goes_on(app, model, second, quick_
     assert not second.files_holding(WORD) and not [*second.home.glob(".draft-*")]
 
 
-async def test_a_wrong_or_missing_key_is_named_and_changes_nothing(app, second, quick_keys, tmp_path, capfd):
-    await (await app.start(DB_ENCRYPTION_KEY=KEY)).say(WORD)
-    await app.stop()
+async def test_a_wrong_or_missing_key_is_named_and_changes_nothing(app, lived, second, quick_keys, tmp_path, capfd):
+    cipher.encrypt(app.home / "famulus.db", KEY)
+    app.variables["DB_ENCRYPTION_KEY"] = KEY
     await asyncio.to_thread(back_up, Config(app.variables), tmp_path / "archive")
     before = (app.home / "famulus.db").read_bytes()
     for key in ("wrong", ""):
@@ -71,18 +70,16 @@ async def test_a_wrong_or_missing_key_is_named_and_changes_nothing(app, second, 
     assert await (await second.start()).found(WORD) and not app.files_holding(WORD)
 
 
-async def test_sqlcipher_itself_opens_the_file_with_the_passphrase(app):
-    await (await app.start(DB_ENCRYPTION_KEY="a passphrase")).say(WORD)
-    await app.stop()
+def test_sqlcipher_itself_opens_the_file_with_the_passphrase(app, lived):
+    cipher.encrypt(app.home / "famulus.db", "a passphrase")
     with closing(sqlcipher3.connect(app.home / "famulus.db")) as database:
         database.execute("PRAGMA key='a passphrase'")
-        assert (WORD,) in database.execute("SELECT text FROM events").fetchall()
+        assert (SAID,) in database.execute("SELECT text FROM events").fetchall()
 
 
-async def test_a_newer_database_is_not_converted(app, quick_keys):
-    await (await app.start()).stop()
+async def test_a_newer_database_is_not_converted(app, lived, quick_keys):
     with closing(sqlite3.connect(app.home / "famulus.db", isolation_level=None)) as database:
-        database.execute("UPDATE alembic_version SET version_num = '9999'")
+        database.executescript("PRAGMA journal_mode=WAL; UPDATE alembic_version SET version_num = '9999'")
     before = (app.home / "famulus.db").read_bytes()
     with pytest.raises(Fault, match="newer Famulus"):
         await app.start(DB_ENCRYPTION_KEY=KEY)

@@ -61,7 +61,7 @@ async def test_a_backup_of_the_old_format_precedes_a_migration(each_database, ol
     path, key = old.home / "backups/format-9001.backup", old.variables["DB_ENCRYPTION_KEY"]
     assert await old.assistant.state.get(BACKUPS) == [str(path)]
     held = {member.name: content.read() for member, content in archive.members(path, key)}
-    assert held["tables/legacy/000000.jsonl"] == b'{"kept": [1]}\n' and b'"title"' in held["tables/files/000000.jsonl"]
+    assert held["tables/legacy/000000.jsonl"] == b'{"kept":[1]}\n' and b'"title"' in held["tables/files/000000.jsonl"]
     assert archive.is_plain(path) != bool(key) and not old.files_holding(WORD)
     await asyncio.to_thread(restore, Config(second.variables | {"BACKUP_ENCRYPTION_KEY": key}), path)
     await assert_whole(await second.start())
