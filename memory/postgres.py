@@ -4,6 +4,7 @@ import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import datetime
 from typing import Any, TypeVar
 
 import orjson
@@ -15,13 +16,25 @@ from memory import migrations
 from memory.database import Database, Work
 from memory.faults import StorageFault
 from memory.recall.passages import index_queued
+from memory.tables import metadata
 
 T = TypeVar("T")
 READERS = 4
 PATIENCE = 20  # seconds; a restart of the server within this time is only a pause
 WRITER_LOCK = 0x46414D55
-# A process that is paused, or cut off, must not keep the others waiting on its lock.
-STALLED = "-c idle_in_transaction_session_timeout=8s"
+WRITER = "famulus writer"  # its sessions' application_name
+STALLED_SECONDS = 7
+# A process that is paused, or cut off, must not keep the others waiting for the writer's lock, so they end its session.
+# The server's own idle_in_transaction_session_timeout would not do: it is off while a batch of statements arrives.
+_EVICT = f"""SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
+    WHERE locktype = 'advisory' AND objid = {WRITER_LOCK} AND granted AND datname = current_database()
+    AND application_name = '{WRITER}' AND wait_event_type = 'Client'
+    AND state_change < clock_timestamp() - make_interval(secs => %s)"""
+REWRITTEN_BYTES = 50_000_000  # a rewrite stops every machine's use of the table, so only a small one gets it
+SCRUB_TRIES = 120
+_SIZES = "SELECT name, pg_total_relation_size(to_regclass(name)) FROM unnest(%s::text[]) name"
+_OLDER_READERS = """SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()
+    AND backend_type = 'client backend' AND backend_xmin IS NOT NULL AND xact_start < %s"""
 CONNECTING: dict[str, Any] = {
     "connect_timeout": 5,
     "keepalives_idle": 5,
@@ -49,29 +62,49 @@ class PostgresLane:
         return await asyncio.get_running_loop().run_in_executor(self._thread, self._persist, work)
 
     async def scrub(self) -> None:
-        """Rewrites the tables without their dead rows. The server's own WAL and backups are out of reach."""
-
-        def vacuum() -> None:
-            with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-                tables = connection.exec_driver_sql(
-                    "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
-                )
-                names = map(connection.dialect.identifier_preparer.quote, tables.scalars())
-                connection.exec_driver_sql(f"VACUUM (FULL) {', '.join(names)}")
-
-        await asyncio.get_running_loop().run_in_executor(self._thread, vacuum)
+        """Clears the tables and their statistics of dead rows. The server's own WAL and backups are out of reach."""
+        since = await self.transact(lambda connection: connection.exec_driver_sql("SELECT now()").scalar_one())
+        left = [*metadata.tables]
+        for _ in range(SCRUB_TRIES):
+            if not (left := await asyncio.to_thread(self._vacuum, left, since)):
+                return
+            await asyncio.sleep(0.5)
+        raise StorageFault(
+            "It is erased, but a backup or another program is reading the database, so traces stay on disk; "
+            "run VACUUM (FULL, ANALYZE) in PostgreSQL once that has ended."
+        )
 
     async def close(self) -> None:
         self.patience = 0
         await asyncio.get_running_loop().run_in_executor(self._thread, self._disconnect)
         self._thread.shutdown()
 
+    def _vacuum(self, tables: list[str], since: datetime) -> list[str]:
+        """Returns the tables that must wait for a reader. Queueing behind one would hold up everybody else."""
+        busy = []
+        with self._engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            if connection.exec_driver_sql(_OLDER_READERS, (since,)).scalar():  # the rows would be kept for them
+                return tables
+            for name, size in connection.exec_driver_sql(_SIZES, (tables,)).all():
+                quoted = connection.dialect.identifier_preparer.quote(name)
+                try:
+                    connection.exec_driver_sql(f"VACUUM (ANALYZE, FULL {size < REWRITTEN_BYTES}) {quoted}")
+                except DBAPIError as error:
+                    if not isinstance(error.orig, psycopg.errors.LockNotAvailable):
+                        raise unreachable(error) from None
+                    busy.append(name)
+        return busy
+
     def _persist(self, work: Work[T]) -> T:
         begun = time.monotonic()
         doubtful: tuple[str, T] | None = None  # a commit whose answer was lost: its transaction's id, and its result
+        kept_waiting = False
         while True:
             try:
                 connection = self._connection = self._connection or self._connect()
+                if kept_waiting:
+                    with connection.begin():
+                        connection.exec_driver_sql(_EVICT, (STALLED_SECONDS,))
                 if doubtful and _committed(connection, doubtful[0]):
                     return doubtful[1]
                 doubtful = None
@@ -83,6 +116,8 @@ class PostgresLane:
                     doubtful = (transaction, result) if transaction else None
                 return result
             except DBAPIError as error:
+                if kept_waiting := isinstance(error.orig, psycopg.errors.LockNotAvailable):
+                    continue
                 if self._connection and not error.connection_invalidated:
                     if isinstance(error.orig, psycopg.errors.DiskFull):
                         raise StorageFault("PostgreSQL's disk is full; free some space.") from error
@@ -119,9 +154,10 @@ def _committed(connection: Connection, transaction: str) -> bool:
 
 async def open_postgres(url: str) -> Database:
     def lane(*, writes: bool) -> PostgresLane:
+        role: dict[str, Any] = {"application_name": WRITER, "options": "-c lock_timeout=1s"} if writes else {}
         engine = create_engine(
             "postgresql+psycopg://",
-            creator=lambda: psycopg.connect(url, options=STALLED if writes else "", **CONNECTING),
+            creator=lambda: psycopg.connect(url, **role, **CONNECTING),
             poolclass=NullPool,
             hide_parameters=True,
             json_serializer=lambda value: orjson.dumps(value).decode(),

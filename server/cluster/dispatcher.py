@@ -1,14 +1,16 @@
 """Hands each turn, and each run of a job, to one machine. The thread or the run is the lock."""
 
 import asyncio
+import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 
 import procrastinate
 from procrastinate.exceptions import AlreadyEnqueued, ConnectorException
 from procrastinate.jobs import Status
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, select, union_all
 
+from agent.approvals import State
 from agent.assistant import Assistant
 from agent.bus import Update
 from agent.dispatcher import Queue, Workers
@@ -16,18 +18,22 @@ from agent.jobs.job import UNDER_WAY
 from agent.jobs.runner import Runner
 from agent.loop import Loop
 from agent.supervisor import cancel
+from agent.tables.approvals import approvals
 from agent.tables.jobs import runs
-from agent.tables.threads import threads
+from agent.tables.threads import pending, threads
 from memory.faults import StorageFault
+from server.cluster.election import Election
 from server.cluster.queue import STALLED_SECONDS, Connector, EagerWorker, install
 
 INTERRUPTS = "@interrupt"
-SWEEP_SECONDS = 1.5
+SWEEP_SECONDS, SETTLE_SECONDS = 1.5, 0.05
+_DECIDED = approvals.c.state.not_in((State.WAITING, State.CLOSED))
 
 
 class SharedDispatcher:
-    def __init__(self, assistant: Assistant, url: str) -> None:
+    def __init__(self, assistant: Assistant, url: str, election: Election) -> None:
         self._assistant = assistant
+        self._election = election
         self._connector = Connector(url)
         self._app = procrastinate.App(connector=self._connector)
         self._app.task(name="turn")(self._take_turn)
@@ -36,7 +42,10 @@ class SharedDispatcher:
         self.share_run: Callable[[int], None] | None = self._deferrals.wake
         # Each turn's thread, and the epoch that it holds.
         self._turns: dict[asyncio.Task[None], tuple[str, int | None]] = {}
+        # A passing command takes only the turns that it asked for, or it might never get to leave. None is a server.
+        self._asked: set[Queue] | None = set()
         self._stopping = False
+        self._worker: EagerWorker | None = None
 
     @property
     def running(self) -> list[asyncio.Task[None]]:
@@ -47,16 +56,34 @@ class SharedDispatcher:
         await self._app.open_async()
 
     async def recover(self) -> None:
-        """The sweep does that, all the time."""
+        """The sweep does that, all the time. From now on this process takes anybody's work."""
+        self._asked = None
+        self._look_again()
 
     def wake(self, key: Queue) -> None:
         self._deferrals.wake(key)
+        if self._asked is not None and key not in self._asked:
+            self._asked.add(key)
+            self._look_again()
+
+    async def wait_for_others(self) -> bool:
+        """Waits a moment, and says so, if a turn or an approved call is queued or is on another machine."""
+        if self._stopping:
+            return False
+        turns, calls = select(pending.c.thread), select(approvals.c.thread).where(_DECIDED)
+        if self._asked is not None:
+            turns = turns.where(pending.c.thread.in_([thread for thread, _ in self._asked]))
+        ours = self._asked is None or "approvals" in self._election.leading
+        if waiting := bool(await self._assistant.database.rows((union_all(turns, calls) if ours else turns).limit(1))):
+            await asyncio.sleep(SETTLE_SECONDS)
+        return waiting
 
     async def interrupt(self, key: Queue) -> None:
         self._assistant.bus.publish(Update(INTERRUPTS))
 
     def drain(self) -> None:
         self._stopping = True
+        self._look_again()
 
     async def close(self) -> None:
         await self._deferrals.close()
@@ -67,7 +94,8 @@ class SharedDispatcher:
 
     async def work(self) -> None:
         self._connector.broken.clear()
-        working = EagerWorker(self._app).run()  # type: ignore[no-untyped-call]
+        self._worker = EagerWorker(self._app, self._wanted)
+        working = self._worker.run()  # type: ignore[no-untyped-call]
         tasks = [asyncio.ensure_future(each) for each in (working, self._connector.broken.wait(), self._obey_stops())]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
@@ -93,18 +121,23 @@ class SharedDispatcher:
                     self._deferrals.wake(key)
             await asyncio.sleep(SWEEP_SECONDS)
 
+    def _wanted(self) -> list[str] | None:
+        return [] if self._stopping else None if self._asked is None else [*map(_lock, self._asked)]
+
+    def _look_again(self) -> None:
+        if self._worker:
+            self._worker.look_again()
+
     async def _defer(self, key: Queue | int) -> None:
-        task = self._app.configure_task(
-            "run" if isinstance(key, int) else "turn", lock=_lock(key), queueing_lock=_lock(key)
-        )
+        name, lock = "run" if isinstance(key, int) else "turn", _lock(key)
+        task = self._app.configure_task(name, queue=lock, lock=lock, queueing_lock=lock)
         with suppress(AlreadyEnqueued, ConnectorException):  # after a failure, the sweep does it
             await (
                 task.defer_async(number=key) if isinstance(key, int) else task.defer_async(thread=key[0], urgent=key[1])
             )
 
     async def _take_run(self, number: int) -> None:
-        if self._assistant.serving:  # a passing command leaves jobs to the servers
-            await Runner(self._assistant).execute(number)
+        await Runner(self._assistant).execute(number)
 
     async def _take_turn(self, thread: str, urgent: bool) -> None:
         def claim(connection: Connection) -> int | None:
@@ -139,4 +172,7 @@ class SharedDispatcher:
 
 
 def _lock(key: Queue | int) -> str:
-    return f"run:{key}" if isinstance(key, int) else f"{'urgent' if key[1] else 'turn'}:{key[0]}"
+    """It names the job's queue too, which must be short."""
+    if isinstance(key, int):
+        return f"run:{key}"
+    return f"{'urgent' if key[1] else 'turn'}:{hashlib.sha256(key[0].encode()).hexdigest()[:24]}"

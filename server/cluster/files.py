@@ -21,6 +21,7 @@ SETTINGS = ("config.yaml", SHARED_ENV_FILE)
 FILES = (*SETTINGS, "approvals.yaml", "token")
 FOLDERS = ("context", "skills", "skills-review", "agents", "personalities", "tools")
 FILE_BYTES = 5_000_000
+TOO_LARGE = "too large"  # in place of a digest: such a file is neither sent nor replaced
 AGREED = "shared.json"  # each file's digest when this machine and the database last agreed
 
 
@@ -60,14 +61,15 @@ class SharedHome(Home):
             }
             for name in sorted({*here, *there}):
                 mine, theirs = here.get(name, ""), there.get(name)
-                if mine != theirs:
+                if mine == theirs:
+                    agreed[name] = mine
+                elif mine != TOO_LARGE:
                     self._settings_changed |= name in SETTINGS
-                    if theirs is None or theirs == agreed.get(name, ""):
-                        await self._upload(name, mine)
-                    else:
-                        await self._download(name, keep_mine=mine not in ("", agreed.get(name)))
-                        mine = theirs
-                agreed[name] = mine
+                    ours_is_newer = theirs is None or theirs == agreed.get(name, "")
+                    sent = await self._upload(name, gone=not mine, over=theirs) if ours_is_newer else None
+                    if sent is None:
+                        sent = await self._download(name, keep_mine=mine not in ("", agreed.get(name)))
+                    agreed[name] = sent
             if agreed != before:
                 await asyncio.to_thread(write_atomically, self.folder / AGREED, json.dumps(agreed))
 
@@ -79,24 +81,30 @@ class SharedHome(Home):
         found = {}
         for path in paths:
             name = path.relative_to(self.folder).as_posix()
-            if path.is_file() and (status := path.stat()).st_size <= FILE_BYTES and not _private(name):
-                stamp = (status.st_mtime_ns, status.st_size)
+            if path.is_file() and not _private(name):
+                stamp = ((status := path.stat()).st_mtime_ns, status.st_size)
                 if self._digests.get(path, (None,))[0] != stamp:
-                    self._digests[path] = stamp, hashlib.sha256(path.read_bytes()).hexdigest()
+                    self._digests[path] = stamp, TOO_LARGE if stamp[1] > FILE_BYTES else _digest(path.read_bytes())
                 found[name] = self._digests[path][1]
         return found
 
-    async def _upload(self, name: str, digest: str) -> None:
-        content = await asyncio.to_thread(self._path(name).read_bytes) if digest else b""
+    async def _upload(self, name: str, *, gone: bool, over: str | None) -> str | None:
+        """Returns the digest, or None if another machine has replaced `over` meanwhile."""
+        content = b"" if gone else await asyncio.to_thread(self._path(name).read_bytes)
+        digest, this = "" if gone else _digest(content), shared_files.c.name == name
 
-        def store(connection: Connection) -> None:
-            connection.execute(shared_files.delete().where(shared_files.c.name == name))
+        def store(connection: Connection) -> str | None:
+            if connection.scalar(select(shared_files.c.digest).where(this)) not in (over, digest):
+                return None
+            connection.execute(shared_files.delete().where(this))
             connection.execute(shared_files.insert().values(name=name, digest=digest, content=content))
+            return digest
 
-        await self._database.write(store)
+        stored = await self._database.write(store)
         self.bus.publish(Update(TOPIC))
+        return stored
 
-    async def _download(self, name: str, *, keep_mine: bool) -> None:
+    async def _download(self, name: str, *, keep_mine: bool) -> str:
         ((_, digest, content),) = await self._database.rows(select(shared_files).where(shared_files.c.name == name))
         path = self._path(name)
         if keep_mine:
@@ -106,6 +114,11 @@ class SharedHome(Home):
             await asyncio.to_thread(write_atomically, path, content)
         else:
             await asyncio.to_thread(path.unlink, missing_ok=True)
+        return str(digest)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _private(name: str) -> bool:

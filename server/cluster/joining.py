@@ -20,7 +20,8 @@ __all__ = ["SharedHome", "joined"]
 async def joined(assistant: Assistant, url: str, reload_settings: Callable[[], Awaitable[None]]) -> AsyncIterator[None]:
     home = assistant.home
     assert isinstance(home, SharedHome)
-    election, relay, dispatcher = Election(url), Relay(url, assistant.bus), SharedDispatcher(assistant, url)
+    election, relay = Election(url), Relay(url, assistant.bus)
+    dispatcher = SharedDispatcher(assistant, url, election)
     home.bus, assistant.dispatcher, assistant.ledger = assistant.bus, dispatcher, SharedLedger(assistant)
     assistant.supervisor.lead = election.lead
     await dispatcher.open()

@@ -1,7 +1,7 @@
 """Procrastinate, tuned for turns: quick to start the next one, and quick to notice a dead worker."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -30,12 +30,12 @@ class Connector(procrastinate.PsycopgConnector):
     """Notes a broken connection: a job may then be marked as running when it is not, so the worker starts afresh."""
 
     def __init__(self, url: str) -> None:
-        options = (
-            f"-c search_path={SCHEMA} -c synchronous_commit=off"  # a job that is lost is queued again by the sweep
-        )
+        options = f"-c search_path={SCHEMA} -c synchronous_commit=off"  # the sweep queues a lost job again
         super().__init__(
             conninfo=url,
             kwargs={"options": options, **CONNECTING},
+            # Else a process that is paused between a statement and its commit would hold a job's row, and its thread.
+            configure=lambda connection: connection.set_autocommit(True),
             min_size=1,
             max_size=4,
             timeout=5,
@@ -55,7 +55,8 @@ class Connector(procrastinate.PsycopgConnector):
 class EagerWorker(Worker):
     """The stock worker waits for its next poll after a lock is freed, or if a job is queued while it looks."""
 
-    def __init__(self, app: procrastinate.App) -> None:
+    def __init__(self, app: procrastinate.App, wanted: Callable[[], list[str] | None]) -> None:
+        """`wanted` names the queues to take from now, or None for all."""
         super().__init__(
             app,
             concurrency=CONCURRENCY,
@@ -67,21 +68,21 @@ class EagerWorker(Worker):
             update_heartbeat_interval=HEARTBEAT_SECONDS,
             stalled_worker_timeout=3600,
         )
-        self._again = False
+        self._wanted, self._again = wanted, False
+
+    def look_again(self) -> None:
+        self._again = True
+        self._new_job_event.set()
 
     async def _persist_job_status(self, *arguments: Any, **options: Any) -> None:
         await super()._persist_job_status(*arguments, **options)
-        self._look_again()
+        self.look_again()
 
     async def _handle_notification(self, *, channel: str, notification: Any) -> None:
-        self._look_again()
+        self.look_again()
 
     async def _fetch_and_process_jobs(self) -> None:
         self._again = True
         while self._again:
-            self._again = False
+            self.queues, self._again = self._wanted(), False
             await super()._fetch_and_process_jobs()  # type: ignore[no-untyped-call]
-
-    def _look_again(self) -> None:
-        self._again = True
-        self._new_job_event.set()
