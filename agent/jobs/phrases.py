@@ -17,7 +17,7 @@ UNITS = {
     "w|wks?|weeks?": 7 * DAY,
     "fortnights?": 14 * DAY,
 }
-_WEEKDAY = "mon(?:day)?|tue(?:s(?:day)?)?|wed(?:nesday)?|thu(?:r(?:s(?:day)?)?)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?"
+WEEKDAY = "mon(?:day)?|tue(?:s(?:day)?)?|wed(?:nesday)?|thu(?:r(?:s(?:day)?)?)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?"
 _MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?|"
     "nov(?:ember)?|dec(?:ember)?"
@@ -36,6 +36,7 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _SPELLINGS = {
     r"[,;!?]|\.(?!\d)|o['’]?clock\b|\bfrom now\b|\blater\b": " ",
     r"@": " at ",
+    r"(?<=\d)t(?=\d\d:)": " ",
     r"(?<![a-z])([ap]) m\b": r"\1m",
     r"\b(?:a )?half[ -](?:an? )?hour\b": "30 minutes",
     r"\b(?:a )?quarter of an hour\b": "15 minutes",
@@ -67,7 +68,7 @@ _CLOCK = r"\d{1,2}(?:[:.]\d\d(?::00)?)? ?(?:[ap]m)?"
 _LENGTH = rf"(\d+(?:\.\d+)? ?|every |next )({_UNIT}|months?|years?)(?![a-z])"
 # Small words that mean something else here: "for 5 days", "Friday after next", "in 10:30", "at 17h", "on 12.10".
 _MISPLACED = rf".\bfor\b|(?<!\bday )\bafter (?!{_LENGTH})|\bin (?!the |{_LENGTH})|\bat {_AMOUNT}|\bon \d+\.\d+(?![\d.])"
-_DAY_OR_TIME = rf"(\b(?:{_WEEKDAY})s?\b|\d(?:st|nd|rd|th))|\d ?[ap]m|:\d\d|midnight"
+_DAY_OR_TIME = rf"(\b(?:{WEEKDAY})s?\b|\d(?:st|nd|rd|th))|\d ?[ap]m|:\d\d|midnight"
 FILLER = {"at", "on", "in", "the", "of", "and", "&", "this", "coming", "every", "next", "after", "around", "for"}
 
 
@@ -130,14 +131,14 @@ def read(text: str) -> Phrase:
         dates.append((match[3], _index(_MONTH, match[1]) + 1, match[2]))
     for year, phrase.month, day in dates:
         phrase.year, phrase.days = int(year or 0), [int(day)]
-    for match in take(rf"({'|'.join(ORDINALS)}) (day|{_WEEKDAY}) of (?:the |every )?month"):
+    for match in take(rf"({'|'.join(ORDINALS)}) (day|{WEEKDAY}) of (?:the |every )?month"):
         if match[2] == "day":
             phrase.days.append(ORDINALS[match[1]])
         else:
-            phrase.nth, phrase.weekdays = ORDINALS[match[1]], [_index(_WEEKDAY, match[2])]
+            phrase.nth, phrase.weekdays = ORDINALS[match[1]], [_index(WEEKDAY, match[2])]
     phrase.days += [int(match[1]) for match in take(r"(\d\d?)(?:st|nd|rd|th)(?: of (?:the|every) month)?")]
-    for match in take(rf"(?:from )?({_WEEKDAY})(?:(?: ?[-–] ?| to | through | thru )({_WEEKDAY}))?(s)?"):
-        first, last = _index(_WEEKDAY, match[1]), _index(_WEEKDAY, match[2] or match[1])
+    for match in take(rf"(?:from )?({WEEKDAY})(?:(?: ?[-–] ?| to | through | thru )({WEEKDAY}))?(s)?"):
+        first, last = _index(WEEKDAY, match[1]), _index(WEEKDAY, match[2] or match[1])
         phrase.weekdays += [(first + n) % 7 for n in range((last - first) % 7 + 1)]
         plural = match[3] and (match[2] or match[1]).endswith("day")
         phrase.repeats |= bool(plural or (match[2] and not {"this", "next"} & {*words}))
@@ -161,7 +162,7 @@ def read(text: str) -> Phrase:
             raise Unreadable(text)
         phrase.seconds += int(match[1]) * 7 * DAY
 
-    windows = list(take(rf"(?:from|between) ({_CLOCK}) ?(?:to|and|until|-|–) ?({_CLOCK})(?<! )"))
+    windows = list(take(rf"(?:from|between) ({_CLOCK}) ?(?:to|and|until|till?|-|–) ?({_CLOCK})(?<! )"))
     phrase.midnight = bool(list(take("midnight")))
     spoken = list(take(rf"(half|quarter) (past|to) ({_CLOCK})(?<! )"))
     bare = re.search(r"(?<!\bat )(?<!around )(?<!and )(?<![\d:.])\d+(?![\d:.]| ?[ap]m)", rest)  # a count, not an hour

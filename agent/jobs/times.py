@@ -6,7 +6,7 @@ from datetime import datetime, time
 from zoneinfo import ZoneInfo
 
 from agent.clock import instant, spell
-from agent.jobs.phrases import DAY, Unreadable, read
+from agent.jobs.phrases import DAY, WEEKDAY, Unreadable, read
 from agent.jobs.readings import NO_TIME, once, recurring
 from agent.jobs.triggers import Trigger
 from memory.faults import Fault
@@ -25,8 +25,9 @@ ZONES = {
 }
 _FIELD = r"(?:[\d*?,/#lw-]|(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))+"
 _CRON = rf"(?:cron:? )?((?:[\d*,/-]+ ){{2}}[\d*?,/lw-]+(?: {_FIELD}){{2}}|@(?:hourly|daily|weekly|monthly|yearly))"
-_ENDING = r"(?i)(.+[^,]),? (until|till?|ending|for) (?:the next )?(.+)"
-_OPEN_WINDOW = r"(?i)\bfrom [\d:. ]+(?:[ap]\.?m\.?)?$"  # the "until" of "from 9am until 5pm" is no end
+_ENDING = r"(?i)(.+[^,]),? (until|till?|through|ending|for) (?:the next )?(.+)"
+# "From 9am until 5pm" and "Monday through Friday" say when it runs, and not when it ends.
+_RANGE = rf"(?i)(?:\bfrom [\d:. ]+(?:[ap]\.?m\.?)? (?:until|till?)|\b(?:{WEEKDAY}) through)$"
 
 
 def parse_when(text: str, now: float, zone: ZoneInfo) -> Trigger:
@@ -78,7 +79,7 @@ def _last_moment(end: str, now: float, zone: ZoneInfo) -> float | None:
     if phrase.repeats:
         raise Unreadable(end)
     on_a_day = phrase.weekdays or phrase.days or phrase.days_ahead is not None
-    if on_a_day and not (phrase.times or phrase.part_of_day):
+    if on_a_day and not phrase.times:
         phrase.times = [time(23, 59, 59)]
         phrase.next |= not phrase.days
     return once(phrase, end, now, zone).at
@@ -87,7 +88,7 @@ def _last_moment(end: str, now: float, zone: ZoneInfo) -> float | None:
 def _without_end(text: str) -> tuple[str, str, str]:
     """The words of the schedule; "until" or "for", say; and the words of its end, if it has one."""
     match = re.fullmatch(_ENDING, text)
-    if not match or (match[2].lower() == "until" and re.search(_OPEN_WINDOW, match[1])):
+    if not match or re.search(_RANGE, text[: match.end(2)]):
         return text, "", ""
     return match[1], match[2].lower(), match[3]
 

@@ -71,7 +71,11 @@ READINGS = {
     "03-06 01:00|03-13 01:00": ["every friday night at 1am"],
     "03-06 00:00|03-20 00:00": ["every other friday at midnight", "every second friday at midnight"],
     "03-02 10:00|03-03 10:00": ["every 24h"],
-    "03-01 13:00|03-01 17:00|03-02 09:00": ["every 4 hours from 9am to 5pm on weekdays", "every 4h from 9am until 5pm"],
+    "03-01 13:00|03-01 17:00|03-02 09:00": [
+        "every 4 hours from 9am to 5pm on weekdays",
+        "every 4h from 9am until 5pm",
+        "every 4h from 9am till 5pm",
+    ],
 }
 
 
@@ -87,8 +91,14 @@ ENDINGS = {  # how many runs, and the last
         *("every day until Friday", "daily at 9am, till fri", "every morning until 5 March", "0 9 * * * until Friday"),
         *("every day for 4 days", "daily for the next four days", "weekdays at 9am ending on 2027-03-05"),
         *("daily at 9am until Friday at noon", "daily at 5pm UTC until Friday", "daily at 5pm until Friday UTC"),
+        *("every day through Friday", "Monday through Friday until Friday", "daily until 2027-03-05T12:00"),
     ],
-    (5, "03-05 20:00"): ["every day until Friday at 8pm", "daily for 5 days at 8pm", "Mon-Fri 8pm for a week"],
+    (5, "03-05 20:00"): [
+        "every day until Friday at 8pm",
+        "daily for 5 days at 8pm",
+        "Mon-Fri 8pm for a week",
+        "daily at 8pm until Friday evening",
+    ],
     (3, "03-01 13:00"): ["every hour for 3 hours", "every 1h until 1pm", "hourly until 1:30pm"],
     (7, "03-08 09:00"): ["daily until Monday", "daily until next Monday", "daily until next week"],
     (30, "03-31 09:00"): ["daily until the end of the month", "every day until the 31st"],
@@ -181,7 +191,14 @@ def test_a_reminder_is_split_into_its_time_and_its_words(typed, when, message):
 
 
 @pytest.mark.parametrize(
-    "typed", ["friday after next call Sam", "daily at 9am except sunday pills", "mondays at 9am and fridays at 5pm gym"]
+    "typed",
+    [
+        "friday after next call Sam",
+        "daily at 9am except sunday pills",
+        "every day this week pills",
+        "daily starting friday pills",
+        "mondays at 9am and fridays at 5pm gym",
+    ],
 )
 def test_a_reminder_whose_time_is_only_partly_readable_is_refused(typed):
     with pytest.raises(Fault, match="cannot read"):

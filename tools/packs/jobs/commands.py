@@ -22,7 +22,10 @@ _NUMBER = r"#?(\d{1,18})"
 # How a time at the end begins, so that "for 10 minutes" stays a part of the message.
 _HOUR = r"at|[\d:]+[ap]m|\d+:\d\d"
 _OWN_TIME = r"(?<!\bfor\s)(?<!\babout\s)(?<!\buntil\s)"  # "a table for 7pm" is not when to be reminded
-_MORE_TIME = r"[\s,]*(?:after next|except|until|and|or|at \d+(?::\d\d| ?[ap]m))\b"  # the time goes on, unreadably
+_MORE_TIME = (  # the time goes on, unreadably
+    r"[\s,]*(?:after next|except|until|and|or|at \d+(?::\d\d| ?[ap]m)"
+    r"|starting (?:on|next|tomorrow|\w+day)|this (?:week|month)(?=\s))\b"
+)
 _OPENING = rf"{_HOUR}|on|in|every|each|next|this|tomorrow|tonight|daily|weekly|monthly|hourly|weekends|\w+days?"
 
 
