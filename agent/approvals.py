@@ -112,10 +112,6 @@ class Approvals:
         found = await self._select((approvals.c.state == State.WAITING) & (approvals.c.expires > time.time()))
         return [approval for approval in found if thread_id in (None, approval.thread)]
 
-    async def unsettled(self, thread_id: str) -> bool:
-        """Whether a question of this thread is open, or its outcome is still to come."""
-        return bool(await self._select((approvals.c.thread == thread_id) & (approvals.c.state != State.CLOSED)))
-
     async def decide(self, number: int, *, approve: bool, always: bool = False) -> Approval:
         def store(connection: Connection) -> Approval:
             if not (row := connection.execute(select(approvals).where(approvals.c.id == number)).first()):

@@ -126,7 +126,7 @@ class Assistant:
         """Waits until nothing is under way, or the time is up."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                while busy := self._busy():
+                while busy := self._busy() or await self.courier.catch_up():
                     await asyncio.wait(busy)
                     await asyncio.sleep(0)  # what has ended may have woken something else
 

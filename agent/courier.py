@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, func, select
@@ -14,6 +15,7 @@ from agent.outbox import TOPIC, Delivery
 from agent.supervisor import cancel, describe
 from agent.tables.outbox import outbox
 from memory.events import File
+from memory.faults import StorageFault
 from memory.log import fetch
 from memory.tables.log import events, files
 
@@ -51,23 +53,34 @@ class Courier:
         self._assistant = assistant
         self._database = assistant.database
         self.chats: Workers[Chat] = Workers(self._drain)
+        self._on_duty = False  # of several machines, one is
 
     async def run(self) -> None:
+        self._on_duty = True
         try:
-            await self._watch()
+            with self._assistant.bus.subscribe(TOPIC) as news:
+                while True:
+                    await news.wait(await self._start_due())
         finally:  # another machine may take over
+            self._on_duty = False
             await cancel(*self.chats.running)
 
-    async def _watch(self) -> None:
-        with self._assistant.bus.subscribe(TOPIC) as news:
-            while True:
-                later = []
-                for channel, address, due in await self._database.rows(_SOONEST):
-                    if (wait := due - time.time()) > 0:
-                        later.append(min(wait, 60))  # the wall clock may jump, as after a laptop's sleep
-                    elif channel in self._assistant.registry.channels:
-                        self.chats.wake((channel, address))
-                await news.wait(min(later, default=None))
+    async def catch_up(self) -> list[asyncio.Task[None]]:
+        """The deliveries under way, with those that are due and that `run` has not yet heard of."""
+        if self._on_duty:
+            with suppress(StorageFault):
+                await self._start_due()
+        return self.chats.running
+
+    async def _start_due(self) -> float | None:
+        """Returns the seconds until more may be."""
+        later = []
+        for channel, address, due in await self._database.rows(_SOONEST):
+            if (wait := due - time.time()) > 0:
+                later.append(min(wait, 60))  # the wall clock may jump, as after a laptop's sleep
+            elif self._on_duty and channel in self._assistant.registry.channels:
+                self.chats.wake((channel, address))
+        return min(later, default=None)
 
     async def _drain(self, chat: Chat) -> None:
         while channel := self._assistant.registry.channels.get(chat[0]):

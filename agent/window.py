@@ -14,7 +14,6 @@ from memory.log import fetch
 from memory.recall import Hit
 from memory.tables.log import events
 
-HEARD = (Kind.MESSAGE, Kind.ATTACHMENT, Kind.NOTICE)
 SAID = (Kind.STEP, Kind.REPLY)
 
 _PENDING = (

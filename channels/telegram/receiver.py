@@ -43,7 +43,7 @@ class Receiver:
         self._door = Door(assistant, settings, chats, menu)
         self._account = f"{NAME}:{settings.bot_token.partition(':')[0]}"
         self._in_order: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
-        self._gathering: dict[str, asyncio.TimerHandle] = {}
+        self._gathering: dict[str, asyncio.Task[None]] = {}
 
     async def take(self, raw: Mapping[str, Any]) -> None:
         bot = await self._wire.bot()
@@ -93,8 +93,6 @@ class Receiver:
         sender = message.sender_chat or message.from_user
         speaker = None if thread.private else sender.full_name if sender and chat.id < 0 else person.name
         held = bool(message.media_group_id or message.forward_origin)
-        if timer := self._gathering.pop(thread.id, None):
-            timer.cancel()
         origin = {"message": message.message_id} if chat.id < 0 else {}
         complain = partial(self._assistant.outbox.post, thread, key=f"{key}:problem", kind=Kind.RECEIPT, origin=origin)
         try:
@@ -110,17 +108,21 @@ class Receiver:
             await complain("I could not read that message; please send it again.")
             raise
         finally:
-            if held or timer:
-                self._gathering[thread.id] = asyncio.get_running_loop().call_later(GATHER_SECONDS, self._wake, thread)
+            if held:
+                if earlier := self._gathering.get(thread.id):
+                    earlier.cancel()
+                self._gathering[thread.id] = self._assistant.supervisor.spawn(self._gather(thread, chat.id))
 
     async def _read(self, message: "Message", thread: Thread, words: str, key: str) -> Content:
         if not message.text and await self._assistant.database.read(lambda connection: bool(find(connection, key))):
             return Content("")  # it has been downloaded and transcribed before
         return await Reader(self._assistant, await self._wire.bot(), thread).read(message, words)
 
-    def _wake(self, thread: Thread) -> None:
-        self._gathering.pop(thread.id, None)
-        self._assistant.dispatcher.wake((thread.id, False))
+    async def _gather(self, thread: Thread, chat: int) -> None:
+        await asyncio.sleep(GATHER_SECONDS)
+        async with self._in_order.setdefault(chat, asyncio.Lock()):  # a further part may still be downloading
+            del self._gathering[thread.id]
+            self._assistant.dispatcher.wake((thread.id, False))
 
     def _addressed(self, message: "Message", me: "User") -> str | None:
         """A group message's words without the bot's name, or None if they are not meant for it."""

@@ -1,9 +1,11 @@
 import asyncio
 import re
 import secrets
+import time
 from dataclasses import replace
 
 import pytest
+import time_machine
 
 from agent.policy import Who
 from tests.kit.channel import Pipe
@@ -89,10 +91,12 @@ async def test_always_is_not_offered_where_no_grant_would_hold(app, model, sent)
 
 
 async def test_an_unanswered_approval_expires_with_no_model_call(app, model, sent):
-    await app.again(APPROVAL_TIMEOUTS="WRITE_HIGH=0.3")
+    await app.again(APPROVAL_TIMEOUTS="WRITE_HIGH=300")
     model.script(Call("post", to="a"))
     await app.say("post")
-    assert "expired unanswered" in (await app.replies(at_least=2))[1]
+    with time_machine.travel(time.time() + 301):
+        app.assistant.approvals.wake()
+        assert "expired unanswered" in (await app.replies(at_least=2))[1]
     assert "has expired" in await app.say("/approve 1") and not sent and len(model.requests) == 1
 
 

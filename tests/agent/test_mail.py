@@ -69,9 +69,10 @@ def test_only_a_pure_repeat_counts_as_known():
 
 
 LINES = st.sampled_from(["> q", "", "own", "From: a@b.example", "To: b", "A <a@b.example> 10:15:", "-- Old --", "x:"])
+SCRAPS = st.lists(st.sampled_from("a1é>:：-_@<* \t\r\x0c\x85\u2028\u200f"), max_size=8).map("".join)
 
 
-@given(st.lists(LINES | st.text(max_size=8), max_size=12))
+@given(st.lists(LINES | SCRAPS, max_size=12))
 def test_splitting_loses_no_word_and_leaves_no_quote(lines):
     own, quote = split_quote(text := "\n".join(lines))
     assert sorted(f"{own} {quote}".split()) == sorted(text.split())

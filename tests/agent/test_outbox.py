@@ -1,9 +1,12 @@
 import asyncio
 import time
 
+import time_machine
 from sqlalchemy import select
 
+from agent.bus import Update
 from agent.channel import Rejected, RetryLater
+from agent.outbox import TOPIC
 from agent.tables.outbox import outbox
 from tests.kit.channel import Pipe
 from tests.kit.standin import eventually
@@ -33,7 +36,8 @@ async def test_a_doubtful_send_is_not_repeated_and_the_owner_is_told_elsewhere(a
     assert "outcome unknown" in other.to()[0] and len(pipe.keys) == 1
 
 
-async def test_a_doubtful_send_with_a_key_is_repeated_under_that_key(app):
+async def test_a_doubtful_send_with_a_key_is_repeated_under_that_key(app, monkeypatch):
+    monkeypatch.setattr("agent.courier.LONGEST_RETRY", 0)
     pipe = await Pipe(idempotent_seconds=3600).mount((await app.start()).assistant)
     pipe.faults = [ConnectionResetError()]
     await pipe.say("hello")
@@ -53,6 +57,13 @@ async def test_a_crash_in_mid_send_doubles_nothing_and_loses_no_later_piece(app,
     assert "outcome unknown" in pipe.to()[2] and "outcome unknown" in (await app.replies())[0]  # the only channel
 
 
+async def test_an_orderly_stop_sends_what_was_just_said(app):
+    pipe = await Pipe().mount((await app.start()).assistant)
+    await app.assistant.outbox.post(pipe.thread(), "last words")
+    await app.assistant.stop(20)
+    assert pipe.to() == ["last words"]
+
+
 async def test_a_refusal_ends_the_message_and_is_reported_once(app, model):
     pipe = await Pipe().mount((await app.start()).assistant)
     pipe.faults = [Rejected("blocked")] * 2  # the notice is refused too
@@ -64,10 +75,14 @@ async def test_a_refusal_ends_the_message_and_is_reported_once(app, model):
 
 async def test_a_held_message_blocks_nothing_and_a_stale_one_is_dropped(app):
     pipe = await Pipe().mount((await app.start()).assistant)
-    post, soon = app.assistant.outbox.post, time.time() + 1
+    post, soon = app.assistant.outbox.post, time.time() + 3600
     await post(pipe.thread(), "held", due=soon)
     await post(pipe.thread(), "stale", due=soon, expires=soon - 0.1)
     for _ in range(2):
         await post(pipe.thread(), "now", key="once")
-    await eventually(lambda: "held" in pipe.to())
+    assert await states(app) == ["waiting", "waiting", "sent"]
+    with time_machine.travel(soon + 1):
+        app.assistant.bus.publish(Update(TOPIC))
+        await eventually(lambda: "held" in pipe.to())
+        await app.assistant.settle()
     assert pipe.to() == ["now", "held"] and await states(app) == ["sent", "dropped", "sent"]

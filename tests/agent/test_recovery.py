@@ -7,7 +7,9 @@ import pytest
 
 from agent.api import ApiFault
 from agent.channel import Attachment, Incoming
+from agent.dispatcher import Workers
 from agent.journal import Journal, Replaced
+from agent.local_dispatcher import LocalDispatcher
 from agent.threads import Thread
 from memory.events import File
 from tests.kit.model import HANG, Call
@@ -15,15 +17,15 @@ from tests.kit.standin import eventually
 from tools import Risk, tool
 
 
-async def test_accepted_messages_are_answered_once_after_kill_9(process, model):
+async def test_accepted_messages_are_answered_once_after_kill_9(process, app, model):
     model.default = HANG
     await process.start()
     for n in range(10):
         await process.say(f"message {n}", f"t{n}", async_mode=True)
+    await process.stop()
     model.default = lambda request: request["messages"][-1]["content"][-9:].upper()
-    model.steps = []
-    await process.restart()
-    assert [await process.replies(f"t{n}", 1) for n in range(10)] == [[f"MESSAGE {n}"] for n in range(10)]
+    await app.start()  # in the same home
+    assert [await app.replies(f"t{n}", 1) for n in range(10)] == [[f"MESSAGE {n}"] for n in range(10)]
 
 
 async def test_after_a_crash_reads_run_again_and_side_effects_do_not(app, model):
@@ -73,27 +75,28 @@ async def test_a_write_that_its_service_never_answers_is_reported_as_unknown(app
     assert "Outcome unknown: order may or may not" in await app.say("go")
 
 
-async def test_a_message_that_crashes_every_start_is_given_up(process, model):
+async def test_a_message_that_crashes_every_start_is_given_up(app, model, monkeypatch):
+    monkeypatch.setattr(LocalDispatcher, "close", Workers.close)  # a crash leaves no word that the stop was orderly
     model.default = HANG
-    await (await process.start()).say("poison", async_mode=True)
+    await (await app.start()).say("poison", async_mode=True)
     for calls in range(1, 5):
         await eventually(lambda calls=calls: len(model.requests) == calls)
-        await process.restart()
-    assert "3 restarts without progress" in (await process.replies(at_least=1))[0]
+        await app.restart()
+    assert "3 restarts without progress" in (await app.replies(at_least=1))[0]
     model.default = "fine"
-    assert await process.say("hello") == "fine"
+    assert await app.say("hello") == "fine"
 
 
 async def test_orderly_restarts_do_not_count_against_a_message(app, model):
-    model.script(*[HANG] * 6)
+    model.script(*[HANG] * 5)
     await (await app.start()).say("slow", async_mode=True)
-    for calls in range(1, 7):
+    for calls in range(1, 6):
         await eventually(lambda calls=calls: len(model.requests) == calls)
         await app.restart()
     assert await app.replies(at_least=1) == ["ok"]
 
 
-async def test_sigterm_lets_a_turn_end_and_keeps_what_cannot(process, model):
+async def test_sigterm_lets_a_turn_end_and_keeps_what_cannot(process, app, model):
     async def slowly(_):
         await eventually(lambda: len(model.requests) == 2)
         process.process.terminate()
@@ -108,7 +111,7 @@ async def test_sigterm_lets_a_turn_end_and_keeps_what_cannot(process, model):
     slow = await process.http.post("/message", json={"content": "slow", "thread_id": "slow"})
     assert (await quick, slow.status_code, await process.process.wait()) == ("just in time", 503, 0)
     assert "Traceback" not in process.output
-    assert await (await process.start()).replies("slow", 1) == ["ok"]
+    assert await (await app.start()).replies("slow", 1) == ["ok"]
 
 
 async def test_a_replaced_turn_writes_nothing(app):

@@ -155,12 +155,9 @@ class Contract:
     async def test_a_failure_shows_in_status_and_the_channel_comes_back(self, app, model, line):
         await start(app, line)
         line.refuse(True)
-
-        async def shown():  # each retry may word the failure anew, so the two are compared until they meet
-            state = (await app.get("/health"))["channels"][line.name]
-            return state != "ok" and f"{line.name}: {state}" in await app.say("/status")
-
-        await eventually(shown)
+        await eventually(lambda: app.assistant.supervisor.health[line.name] != "ok")
+        assert (await app.get("/health"))["channels"][line.name] != "ok"  # each retry may word the failure anew
+        assert re.search(rf"- {line.name}: (?!ok)\w", await app.say("/status"))
         assert await app.say("hello") == "ok"
         line.refuse(False)
         await exchange(app, model, line, "back again")

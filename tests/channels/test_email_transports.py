@@ -1,5 +1,6 @@
 """What is particular to AgentMail, and to IMAP with SMTP."""
 
+import asyncio
 import json
 from datetime import UTC, datetime, timedelta
 
@@ -110,8 +111,7 @@ async def test_a_mail_that_cannot_be_read_does_not_hold_up_the_rest(line, monkey
 async def test_smtp_is_retried_only_when_it_certainly_did_not_take_the_mail(app, line):
     await line.start()
     line.service.faults = ["451 Busy", None, "hang up", "550 Not wanted"]
-    for text in ("retried", "doubtful", "refused"):
-        await mail_owner(app, text)
+    await asyncio.gather(*(mail_owner(app, text) for text in ("retried", "doubtful", "refused")))  # before any notice
     unknown, failed = await app.replies(at_least=2)
     await eventually(lambda: len(line.received()) == 4)
     assert line.received() == ["retried", "doubtful", unknown, failed]

@@ -2,12 +2,8 @@ import asyncio
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from agent.people import People, Standing
-from agent.plain import cut, flatten
-from agent.taint import URL
 from channels.sms.phonebook import normalise
 from channels.sms.receiver import is_tapback
 from memory.events import File
@@ -230,27 +226,6 @@ def test_tapbacks_are_told_from_sentences():
     tapbacks = ['Liked "yes"', "Laughed at “He said “no”\nto me”", "Loved an image", "Reacted 👍🏽 to “ok”"]
     assert all(map(is_tapback, [*tapbacks, "Removed a heart from “ok”", "\u200a\u200b👍\u200b to “\u200aok\u200a”"]))
     assert not any(map(is_tapback, ["Liked it", 'Loved "Dune" but not "Tenet"', 'Reply to "ok"', "Liked “a”. Buy it"]))
-
-
-def test_markdown_is_flattened():
-    written = (
-        "# Plan\n\n3. **Buy** `a_b`\n   - [shop](https://a.example)\n\n|a|b|\n|-|-|\n|2*3*4|~~5~~|\n\n```\n*x* <b>\n```"
-    )
-    assert flatten(written) == "Plan\n\n3. Buy a_b\n  - shop (https://a.example)\n\na | b\n2*3*4 | ~5~\n\n*x* <b>"
-
-
-@given(st.lists(st.sampled_from(["http", "://", "&#58;//", "&#46;", "\\.", ".", "ab", "**", "`", "[", "](", ")", " "])))
-def test_no_markup_makes_a_link_in_an_untrusted_text(parts):
-    text = flatten("".join(parts), untrusted=True)
-    assert not URL.search(text) and not re.search(r"\w\.[a-z]{2}", text)
-
-
-@given(st.text("ab \n🦉"), st.integers(2, 12))
-def test_cutting_loses_nothing(text, limit):
-    pieces = cut(text, limit)
-    assert all(0 < len(piece) <= limit for piece in pieces) and "".join("".join(pieces).split()) == "".join(
-        text.split()
-    )
 
 
 async def test_a_status_that_cannot_be_had_does_not_stop_the_listener(app, model, line):

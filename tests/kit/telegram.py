@@ -9,6 +9,7 @@ from collections import defaultdict
 from contextlib import suppress
 from itertools import count
 
+import pytest
 from aiohttp import web
 
 from tests.kit.standin import StandIn, eventually
@@ -214,3 +215,22 @@ def check_text(fields):
     for entity in entities:
         require(entity["length"] > 0 and 0 <= entity["offset"] <= length - entity["length"], "can't parse entities")
         require(re.match(r"https?://|mailto:", entity.get("url", "https://")), "wrong HTTP URL")
+
+
+SETTINGS = {  # no pause is waited out, and no hour ends during a test
+    "wire.HEAD_START_SECONDS": 0,
+    "sender.BURST": 1000,
+    "channel.SLOW_SECONDS": 0.05,
+    "receiver.GATHER_SECONDS": 0.01,
+    "drafts.FIRST_SECONDS": 0.02,
+    "drafts.FRAME_SECONDS": 0.02,
+    "door.HINT_SECONDS": 10**10,
+}
+
+
+@pytest.fixture
+async def telegram(monkeypatch):
+    for name, value in SETTINGS.items():
+        monkeypatch.setattr(f"channels.telegram.{name}", value)
+    async with Telegram() as service:
+        yield service

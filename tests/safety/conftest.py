@@ -4,13 +4,13 @@ import pytest
 
 from tests.kit.agentmail import AgentMail
 from tests.kit.standin import eventually
-from tests.kit.telegram import Telegram
+from tests.kit.telegram import telegram  # noqa: F401
 
 
 @pytest.fixture
-async def world(app, site):
+async def world(app, site, telegram):  # noqa: F811
     """Mail, Telegram and the web, all at once. `await world.start()`."""
-    async with AgentMail() as mail, Telegram() as telegram:
+    async with AgentMail() as mail:
 
         async def start(**variables):
             services = {**mail.variables, **telegram.variables, "FETCH_ALLOWED_HOSTS": site.host}

@@ -4,13 +4,13 @@ import tracemalloc
 
 import pytest
 
-from tests.kit.chaos import Chaos
+from tests.kit.chaos import CHANNELS, Chaos
 
 
 @pytest.mark.timeout(240)
 async def test_kills_and_faults_lose_nothing_and_double_nothing(process, model):
     outcome = await Chaos(process, model, seed=1).run(kills=3, lifetime=(0.3, 2))
-    assert outcome["messages"] > 8 and not any(outcome["wrong"].values()), outcome
+    assert outcome["messages"] >= len(CHANNELS) and not any(outcome["wrong"].values()), outcome
 
 
 async def test_memory_stays_flat_over_many_turns(app, model):

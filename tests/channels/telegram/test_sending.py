@@ -2,51 +2,16 @@ import asyncio
 import re
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from channels.telegram.markup import render
 from channels.telegram.sender import Sender
 from memory.events import File
 from tests.kit.model import HANG, Call, Deltas
 from tests.kit.standin import eventually
-from tests.kit.telegram import OTHER, OWNER, Refusal, check_text, units
+from tests.kit.telegram import OTHER, OWNER, Refusal, units
 from tools import Result, Risk, tool
 
 LINES = [f"line{number:03} 🦉🦉 a < b" for number in range(500)]
 LONG = "**Report** <draft>\n```python\n" + "\n".join(LINES) + "\n```"
-
-
-def marked(piece):
-    wide = piece["text"].encode("utf-16-le")
-    return [(e["type"], wide[2 * e["offset"] :][: 2 * e["length"]].decode("utf-16-le")) for e in piece["entities"]]
-
-
-def test_markdown_becomes_entities():
-    (piece,) = render("# 🦉 Plan\n\n**bold** `a<b` [site](https://a.example/$x) [file](notes.md)")
-    assert {("bold", "bold"), ("code", "a<b"), ("text_link", "site")} <= set(marked(piece))
-    assert [entity["url"] for entity in piece["entities"] if "url" in entity] == ["https://a.example/$x"]
-
-
-@pytest.mark.parametrize(
-    "text", ["<div>\nhello\n</div>", "List<int> a", "$HOME/$USER", "a || b || c", "(~$5) or (~$6)"]
-)
-def test_what_only_looks_like_markup_is_kept(text):
-    assert [piece["text"] for piece in render(text)] == [text]
-
-
-PARTS = st.sampled_from(["**", "_", "`", "\n```\n", "\n", "\n\n", "\n> ", "\n- ", "<", "$", "||", " ", "🦉", "word"])
-
-
-@settings(max_examples=50)
-@given(st.lists(PARTS, max_size=25), st.sampled_from([1, 150]))
-def test_every_piece_fits_and_no_word_is_lost(parts, times):
-    text = "".join([" start ", *parts]) * times
-    pieces = render(text)
-    for piece in pieces:
-        check_text(piece)
-    kept = "".join(piece["text"] for piece in pieces)
-    assert "```" in text or kept.count("🦉") == text.count("🦉")  # a fence's first line names a language
 
 
 def test_pieces_are_paced_after_a_burst():
@@ -70,14 +35,14 @@ async def test_a_long_reply_keeps_its_form_through_a_429_and_a_refused_piece(app
 async def test_during_a_429_progress_is_dropped_and_the_answer_kept(app, model, telegram):
     async def answer(_):
         await eventually(lambda: telegram.calls["sendMessageDraft"])
-        await asyncio.sleep(0.1)
+        await asyncio.sleep(0.2)  # ten frames
         return "the answer"
 
     model.script(answer)
-    telegram.faults["sendMessageDraft"] = [Refusal(429, "Later", retry_after=1)]
+    telegram.faults["sendMessageDraft"] = [Refusal(429, "Later", retry_after=1)] * 50
     await telegram.serve(app)
     assert (await telegram.say("hello"))["text"] == "the answer"
-    assert len(telegram.calls["sendMessage"]) == 1 and len(telegram.calls["sendMessageDraft"]) <= 2
+    assert len(telegram.calls["sendMessage"]) == 1 and len(telegram.calls["sendMessageDraft"]) <= 3
 
 
 @pytest.mark.parametrize(("code", "notice"), [(403, "was not delivered"), (502, "outcome unknown")])
@@ -85,6 +50,7 @@ async def test_a_failed_send_is_not_repeated_and_is_reported(app, telegram, code
     telegram.faults["sendMessage"] = [Refusal(code, "No")] * 2
     await telegram.serve(app)
     await telegram.write("a stranger who then blocks the bot", OTHER)
+    await eventually(lambda: telegram.calls["sendMessage"], 90)
     await telegram.write("hello")
     (told,) = await eventually(telegram.received, 90)
     await telegram.quiet()

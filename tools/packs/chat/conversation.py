@@ -20,9 +20,9 @@ def commands(assistant: Assistant) -> list[Command]:
     @command("stop", "Chat", reach=Who.MEMBER, urgent=True, everyday=True)
     async def stop(context: Context, argument: str) -> str:
         """Stop what I am doing in this conversation."""
-        calls = await assistant.approvals.stop(context.thread.id)
-        stopped = await assistant.stop_turn(context.thread.id, before=context.seen[0].id) or calls
-        return "Ready for something else." if stopped else "Nothing is running here."
+        turn = await assistant.stop_turn(context.thread.id, before=context.seen[0].id)
+        calls = await assistant.approvals.stop(context.thread.id)  # second, since its outcome wakes the thread
+        return "Ready for something else." if turn or calls else "Nothing is running here."
 
     @command("context", "Chat", usage="[MESSAGE]")
     async def context(context: Context, message: str) -> Result:
