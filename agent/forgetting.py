@@ -19,11 +19,12 @@ from agent.tables.people import people
 from agent.tables.threads import pending, threads
 from agent.window import result_key
 from memory import bookmarks, derived
+from memory.batches import batches
 from memory.events import Kind
 from memory.faults import Fault
 from memory.forgetting.echoes import echoes
 from memory.forgetting.erasing import BLANK, erase
-from memory.forgetting.matching import SOURCES, Selection, batches, holds, phrase_pattern, select_phrase, stream
+from memory.forgetting.matching import SOURCES, Selection, holds, phrase_pattern, select_phrase, stream
 from memory.imports.summaries import summary_file
 from memory.tables.imports import imports
 from memory.tables.log import events, files

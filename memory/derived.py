@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Column, ColumnElement, Connection, Table, select, tuple_
 
+from memory.batches import batches
 from memory.graph import find_entities
 from memory.graph.names import ME, Scope
 from memory.summaries import PREFERENCES, emptied, entity_key, period_branch
@@ -15,7 +16,7 @@ from memory.tables.learnings import learnings
 from memory.tables.summaries import summaries
 
 CHANGED = "core-memory"  # the topic to publish on, once blocks or learnings have changed or been forgotten
-CHUNK = 500
+MOST_NAMESAKES = 500
 _COUNTED = (mentions, facts, learnings, block_lines, summaries, entities)
 _WORDED = {
     mentions: ("quote",),
@@ -28,7 +29,7 @@ _WORDED = {
 
 def events_about(connection: Connection, name: str) -> set[int]:
     """The events that mention someone under any of their names. "Priya (sister)" picks one of two."""
-    ids = [entity.id for entity in find_entities(connection, name, limit=CHUNK)]
+    ids = [entity.id for entity in find_entities(connection, name, limit=MOST_NAMESAKES)]
     return set(connection.scalars(select(mentions.c.event).where(mentions.c.entity.in_(ids))))
 
 
@@ -70,12 +71,12 @@ def sweep(connection: Connection) -> int:
 def _doomed(
     connection: Connection, table: Table, pattern: re.Pattern[str] | None, event_ids: Collection[int]
 ) -> Iterator[ColumnElement[bool]]:
-    yield from (table.c.event.in_(chunk) for chunk in _chunks(event_ids))
+    yield from (table.c.event.in_(batch) for batch in batches(event_ids))
     if pattern:
         keys: list[Column[Any]] = list(table.primary_key) or [table.c.entity, table.c.event]
         rows = connection.execute(select(*keys, *(table.c[name] for name in _WORDED[table])))
         matching = [tuple(row[: len(keys)]) for row in rows if any(map(pattern.search, row[len(keys) :]))]
-        yield from (tuple_(*keys).in_(chunk) for chunk in _chunks(matching))
+        yield from (tuple_(*keys).in_(batch) for batch in batches(matching))
 
 
 def _mend(connection: Connection, entity: int) -> bool:
@@ -106,11 +107,6 @@ def _blank(connection: Connection, nodes: set[tuple[Scope, str]], pattern: re.Pa
         if row and row.id not in doomed:
             doomed[row.id] = bool(row.text)
             nodes.add((scope, row.parent))
-    for chunk in _chunks(doomed):
-        connection.execute(summaries.update().where(summaries.c.id.in_(chunk)).values(emptied()))
+    for batch in batches(doomed):
+        connection.execute(summaries.update().where(summaries.c.id.in_(batch)).values(emptied()))
     return sum(doomed.values())
-
-
-def _chunks(items: Collection[Any]) -> Iterator[list[Any]]:
-    listed = list(items)
-    return (listed[at : at + CHUNK] for at in range(0, len(listed), CHUNK))

@@ -5,17 +5,9 @@ from collections import defaultdict
 
 from sqlalchemy import Connection
 
+from memory.batches import batches
 from memory.events import Event, Kind
-from memory.forgetting.matching import (
-    IMPORTED,
-    OF_A_TURN,
-    SOURCES,
-    Selection,
-    batches,
-    stream,
-    strings_in,
-    written_parts,
-)
+from memory.forgetting.matching import IMPORTED, OF_A_TURN, SOURCES, Selection, stream, strings_in, written_parts
 from memory.tables.log import events
 from memory.tombstones import words_of
 

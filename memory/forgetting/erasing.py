@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection
 
+from memory.batches import batches
 from memory.events import OWNER, Kind
-from memory.forgetting.matching import IMPORTED, OF_A_TURN, WRITTEN, Selection, batches, stream
+from memory.forgetting.matching import IMPORTED, OF_A_TURN, WRITTEN, Selection, stream
 from memory.tables.log import events, files
 
 BLANK = "[forgotten]"

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -73,11 +73,6 @@ def strings_in(value: Any) -> Iterator[str]:
 
 def holds(value: Any, pattern: re.Pattern[str]) -> bool:
     return any(pattern.search(text) for text in strings_in(value))
-
-
-def batches(ids: Collection[int]) -> Iterator[list[int]]:
-    ordered = sorted(ids)
-    return (ordered[start : start + 500] for start in range(0, len(ordered), 500))
 
 
 def stream(connection: Connection, *where: ColumnElement[bool]) -> Iterator[Event]:

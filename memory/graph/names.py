@@ -9,12 +9,12 @@ from sqlalchemy import ColumnElement, Table, and_, true
 
 from memory.events import OWNER, Event, visible_to
 from memory.recall.terms import STOP_WORDS
+from memory.tombstones import UNSPACED
 
 ME = "me"  # an alias of the owner
 TOPIC = "topic"
 KINDS = ("person", "organisation", "place", "project", "tool", "event", TOPIC, "note", "other")
 LONGEST_NAME = 4  # words, when names are looked for in running text
-UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, Japanese and Chinese
 
 _LABEL = re.compile(r"(.+?)\s*\(([^()]+)\)")
 _SAME_RELATION = {  # "lived in" is not here, since it says nothing of today

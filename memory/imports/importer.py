@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeVar
 
+from memory.batches import batches
 from memory.database import Database
 from memory.faults import Fault, StorageFault
 from memory.imports import agents, store
@@ -20,7 +20,6 @@ from memory.imports.voices import Voices
 from memory.log import Log
 from memory.tombstones import Tombstones
 
-T = TypeVar("T")
 BATCH_ITEMS = 1000
 BATCH_CHARS = 300_000
 WRITE_ROWS = 250
@@ -117,7 +116,7 @@ class Importer:
             await self.database.write(partial(store.stamp, files=[(thread, "") for thread, _ in files], number=number))
         for new in _portions([row for change in changes for row in change.add]):
             await self.database.write(partial(store.add, rows=new, number=number))
-        for keys in _parts([key for change in changes for key in change.delete]):
+        for keys in batches((key for change in changes for key in change.delete), WRITE_ROWS):
             await self.database.write(partial(store.delete, keys=keys))
         if files:
             await self.database.write(partial(store.stamp, files=files, number=number))
@@ -171,7 +170,7 @@ class Importer:
         gone = sorted(await self.database.read(partial(store.files_of, number=number)) - reader.present)
         if reader.complete:
             self.report.removed += len(gone)
-            for threads in [] if self.dry_run else _parts(gone, 25):
+            for threads in [] if self.dry_run else batches(gone, 25):
                 await self.summaries.discard(threads)
                 await self.database.write(partial(store.retract, threads=threads))
 
@@ -199,10 +198,6 @@ def _portions(rows: list[store.Row]) -> Iterator[list[store.Row]]:
             portion, chars = [], 0
     if portion:
         yield portion
-
-
-def _parts(things: list[T], size: int = WRITE_ROWS) -> Iterator[list[T]]:
-    return (things[start : start + size] for start in range(0, len(things), size))
 
 
 def _nothing_in(sources: Sequence[Source], report: Report) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, select
 
+from memory.batches import batches
 from memory.events import OWNER
 from memory.imports.items import Item, digest
 from memory.log import Log
@@ -123,5 +124,4 @@ def _exists(connection: Connection, number: int) -> bool:
 
 
 def _known(connection: Connection, keys: list[str]) -> set[str]:
-    parts = (keys[start : start + 1000] for start in range(0, len(keys), 1000))
-    return {key for part in parts for key in connection.scalars(_KNOWN, {"keys": part})}
+    return {key for part in batches(keys) for key in connection.scalars(_KNOWN, {"keys": part})}

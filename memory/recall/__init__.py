@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 __all__ = ["Found", "Hit", "Recall", "RecallSettings"]
 
 SEARCHES_AT_ONCE = 2  # which leaves a connection free for other threads' turns
+START_SECONDS = 0.5  # a message that is waiting at the start goes before the embedder
 SEARCH_PATIENCE, TURN_PATIENCE = 10, 1.5  # seconds, for the model to load, and for a question's vector
 
 
@@ -51,7 +52,7 @@ class Recall:
         """The background work: it loads the embedder, then embeds whatever is stored."""
         if self.indexer.model and not self.indexer.vectors:
             self.indexer.settled.clear()
-        await asyncio.sleep(0.5)  # a message that is waiting at the start goes first
+        await asyncio.sleep(START_SECONDS)
         await self.indexer.run()
 
     async def catch_up(self) -> None:

@@ -343,6 +343,6 @@ async def test_the_links_of_an_imported_vault_reach_the_graph(memory, tmp_path):
     (vault := tmp_path / "vault").mkdir()
     (vault / "Bees.md").write_text("They make [[Honey|something sweet]] all summer.")
     await memory.start()
-    assert (await memory.app.run("import", "obsidian", vault))[0] == 0
+    await memory.app.http.post("/imports", json={"kind": "obsidian", "path": str(vault)})
     await memory.read("links")
     assert "Bees links to Honey" in await memory.use("look_up_entity", name="honey") and not memory.extractor.requests

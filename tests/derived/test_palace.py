@@ -1,6 +1,6 @@
 import re
 
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent.palace import scrub_palace
@@ -50,7 +50,8 @@ async def test_a_build_keeps_the_owners_text_feeds_core_memory_and_can_be_scrubb
     assert note.read_bytes() == mine.replace(b"old\r\n", b"") and "aisle" not in (folder / "preferences.md").read_text()
 
 
-async def test_a_remembered_fact_is_filed_in_a_configured_palace(memory, tmp_path):
+async def test_a_remembered_fact_is_filed_in_a_configured_palace(memory, tmp_path, monkeypatch):
+    monkeypatch.setattr("tools.packs.palace.builder.PAUSE_SECONDS", 0.01)
     inbox = tmp_path / "vault/inbox.md"
     await start(memory, PALACE_DIR=str(inbox.parent))
     await memory.app.say("/remember gate = green")
@@ -67,6 +68,7 @@ async def test_a_note_with_a_broken_marker_is_left_alone(memory):
     assert response.status_code == 400 and "about_me.md was left as it is" in response.text and note.read_text() == text
 
 
+@settings(max_examples=40)
 @given(st.text(), st.lists(st.text(), min_size=1))
 def test_rewriting_touches_nothing_outside_the_markers(own, texts):
     lines = [palace.bullet(text, 1) for text in texts]

@@ -34,7 +34,7 @@ async def load(app, *lines):
         for name, who, text in lines
     ]
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return json.loads((await app.run("import", "chat", path, "--json"))[1])
+    (await app.http.post("/imports", json={"path": str(path)})).raise_for_status()
 
 
 async def test_a_phrase_leaves_no_byte_in_any_table_or_file(app, model):
@@ -89,9 +89,8 @@ async def test_a_result_that_quotes_it_goes_with_what_was_made_of_that(app, mode
 
 
 async def test_many_matches_need_confirming_and_only_whole_words_match(app):
-    await app.start()
-    for n in range(21):
-        await app.say(f"/remember the cat has toy {n}")
+    await load(await app.start(), *(("a", "Quill", f"the cat has toy {n}") for n in range(20)))
+    await app.say("/remember the cat is grey")
     await app.say("/remember the catalogue came")
     assert (await app.http.post("/memory/forget", json={"text": "cat"})).status_code == 409
     assert (await app.http.post("/memory/forget", json={"text": "%"})).status_code == 422

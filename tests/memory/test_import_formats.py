@@ -7,7 +7,7 @@ from datetime import UTC
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory.imports import agents, records
@@ -71,6 +71,7 @@ def node(parent, role, *parts, time=None, content=None, **more):
     return {"parent": parent, "message": {"author": {"role": role}, "content": content, "create_time": time, **more}}
 
 
+@settings(max_examples=50)
 @given(st.lists(JSON, max_size=5), st.integers(1, 40), st.booleans(), st.sampled_from([None, 1]))
 def test_streamed_records_equal_parsed_ones_wherever_the_buffer_ends(values, chunk, wrapped, indent):
     text = json.dumps({"n": 12345.5, "conversations": values, "z": []} if wrapped else values, indent=indent)

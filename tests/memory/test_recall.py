@@ -207,7 +207,8 @@ def test_a_term_holds_nothing_that_an_index_would_split_or_obey(text):
         assert term.split() == [term] and all(mark.isalnum() or not mark.isascii() for mark in term)
 
 
-async def test_a_search_waits_for_a_model_that_loads_but_not_for_one_that_downloads(memory):
+async def test_a_search_waits_for_a_model_that_loads_but_not_for_one_that_downloads(memory, monkeypatch):
+    monkeypatch.setattr("memory.recall.START_SECONDS", 0.01)
     downloaded = asyncio.Event()
 
     async def open_slowly(model, on_download):

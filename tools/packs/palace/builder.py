@@ -111,8 +111,9 @@ class Builder:
     async def _file(self, folder: Path, *, everything: bool = False) -> None:
         database = self._assistant.database
         start = 0 if everything else await database.read(lambda connection: bookmarks.position(connection, FILED))
-        query = select(events).join(remembered).where(CLEAN.holds(events))
-        if not (new := await self._assistant.log.select(query.where(remembered.c.event > start).order_by(events.c.id))):
+        unfiled = events.c.id.in_(select(remembered.c.event).where(remembered.c.event > start))  # a join reads the log
+        query = select(events).where(unfiled, CLEAN.holds(events)).order_by(events.c.id)
+        if not (new := await self._assistant.log.select(query)):
             return
         await self._use(folder)
         current = {row.event for row in await database.rows(select(remembered))}
