@@ -74,6 +74,15 @@ async def connect(config: Config, address: str | None = None) -> AsyncIterator[C
         yield Client(config, pool, base)
 
 
+def running_at(config: Config) -> str | None:
+    """The address of the process that holds the home, if one does and is ready."""
+    try:
+        with lock.hold(config.home):
+            return None
+    except lock.HomeInUse:
+        return lock.holder_address(config.home)
+
+
 async def _find_or_become_holder(config: Config, stack: AsyncExitStack) -> str:
     waited = 0.0
     while True:

@@ -58,7 +58,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add("all", "serve", "terminal chat, HTTP and every configured channel", port, host, no_channels, thread)
     add("serve", "serve", "HTTP and every configured channel, with no terminal", port, host, no_channels)
-    add("cli", "serve", "terminal chat only", thread)
+    add("cli", "chat", "terminal chat only", thread)
     add("channels", "serve", "terminal chat and channels, without HTTP", thread)
     add(
         "ask",

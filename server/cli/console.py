@@ -3,8 +3,7 @@ import os
 from argparse import Namespace
 
 from memory.faults import Fault
-from server import lock
-from server.client import connect
+from server.client import connect, running_at
 from server.config import Config
 
 
@@ -13,11 +12,7 @@ def run(arguments: Namespace) -> None:
 
 
 async def _link(config: Config) -> str:
-    try:
-        with lock.hold(config.home):
-            address = ""
-    except lock.HomeInUse:
-        address = lock.holder_address(config.home) or ""
+    address = running_at(config) or ""
     if not address.startswith("http"):
         raise Fault("Famulus is not serving HTTP; start it with `famulus` or `famulus serve`, and ask again.")
     async with connect(config, address) as client:

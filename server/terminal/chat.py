@@ -14,7 +14,6 @@ from prompt_toolkit.patch_stdout import patch_stdout
 from rich.console import Console
 from rich.text import Text
 
-from agent.supervisor import cancel
 from memory.faults import Fault
 from server.client import Client, connect
 from server.config import Config
@@ -52,7 +51,8 @@ class Chat:
                 if text:
                     await self._say(text)
         finally:
-            await cancel(listener)
+            listener.cancel()
+            await asyncio.wait([listener])
 
     async def _typed(self) -> AsyncIterator[str]:
         keys = KeyBindings()

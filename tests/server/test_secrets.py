@@ -115,7 +115,7 @@ async def test_an_approval_stores_its_own_key_unless_a_restart_has_lost_it(app, 
     await give_key(app, model, NEW_KEY)
     await give_key(app, model, "dsk-another-key-0123456789", thread="other")
     await app.approve()
-    await eventually(lambda: app.runtime.config.variables.get("EXA_API_KEY"))
+    await app.replies(at_least=3)  # the question, the receipt and the model's word on it
     await (await app.restart()).approve()
     await eventually(lambda: "famulus config EXA_API_KEY=" in model.prompt())
     assert app.runtime.config.variables["EXA_API_KEY"][0] == NEW_KEY and not app.files_holding("another-key")
