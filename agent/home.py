@@ -11,8 +11,9 @@ from memory.faults import Fault
 class Home:
     """Files are small and are read again only when they change, so a turn can afford to look at them."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, encrypted: bool = False) -> None:
         self.folder = folder
+        self.encrypted = encrypted  # its database is, so no plain copy of a conversation may be put beside it
         self._cache: dict[str, tuple[tuple[int, int, int], str]] = {}
 
     def read(self, name: str) -> str | None:

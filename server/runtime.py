@@ -93,7 +93,8 @@ async def open_runtime(
         stack.enter_context(lock.hold(config.home))
         database = await open_database(config)
         stack.push_async_callback(database.close)
-        home = cluster.SharedHome(config.home, database) if cluster else Home(config.home)
+        encrypted = bool(encryption_keys(config).database_key)
+        home = cluster.SharedHome(config.home, database) if cluster else Home(config.home, encrypted=encrypted)
         if cluster:  # the other machines' settings come first
             await home.sync()
             config = Config(config.environment)

@@ -25,6 +25,7 @@ class Files(Protocol):
     """The home, which belongs to the floor above."""
 
     folder: Path
+    encrypted: bool
 
     def read(self, name: str) -> str | None: ...
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from memory.events import Kind
+from memory.faults import Fault
 from memory.frontmatter import split_front_matter
 from memory.imports.items import THREAD_PREFIX, Files, Item, Line, digest
 from memory.imports.passages import passages
@@ -52,6 +53,8 @@ class Summaries:
         version = digest(*(line.text for line in covered))
         page = split_front_matter(self.home.read(name) or "")
         if page.properties.get("version") != version:
+            if self.home.encrypted:
+                raise Fault("a summary is a plain file, and this home is encrypted")
             texts = ("\n\n".join(map(_labelled, chunk)) for chunk in chunks[: settings.max_chunks])
             written = "\n\n".join([(await self.summarise(text)).strip() for text in texts])
             await self.home.write(name, f"---\nversion: {version}\n---\n# {item.name}\n\n{written}\n")

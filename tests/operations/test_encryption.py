@@ -1,6 +1,8 @@
 import asyncio
 import shutil
 import sqlite3
+import tempfile
+from base64 import b64encode
 from contextlib import closing
 
 import pytest
@@ -37,6 +39,22 @@ async def test_a_home_that_was_killed_is_converted_with_no_plain_copy_left(app, 
     await asyncio.to_thread(restore, Config(app.variables), second.home / "backups/old")
     assert not app.files_holding(WORD)
     await assert_whole(await app.start())
+
+
+async def test_an_encrypted_home_makes_no_plain_copy(app, model, quick_keys, tmp_path_factory, monkeypatch, caplog):
+    monkeypatch.setattr(tempfile, "tempdir", str(app.folder))
+    caplog.set_level("INFO")
+    model["fast"].default = f"A summary of the {WORD}"
+    (note := tmp_path_factory.mktemp("outside") / "Pot.md").write_text(f"The {WORD} is a pot.\n\n" * 60)
+    await live_in(await app.start(DB_ENCRYPTION_KEY=KEY, APFEL_SUMMARY_MIN_CHARS="1000"), model)
+    attached = {"name": "pot.txt", "content": b64encode(WORD.encode()).decode()}
+    await app.post("/message/files", content="Read it", thread_id="files", files=[attached])
+    await app.replies("files", 1)
+    report = (await app.http.post("/imports", json={"path": str(note), "summarise": True})).json()
+    upload = await app.http.put("/imports/uploads/pot.md", content=note.read_bytes())
+    await asyncio.to_thread(back_up, Config(app.variables), app.folder / "archive")
+    assert not app.files_holding(WORD[2:]) and WORD not in caplog.text and not archive.is_plain(app.folder / "archive")
+    assert report["imported"] == 1 and "is encrypted" in report["text"] and "is encrypted" in upload.text
 
 
 @pytest.mark.parametrize("flushes", [0, 1], ids=["before the rename", "after it"])

@@ -90,6 +90,8 @@ async def upload_chunk(
     request: Request, name: Annotated[str, Path(max_length=255)], offset: Annotated[int, Query(ge=0)] = 0
 ) -> dict[str, int]:
     """The body is at most 6 MB of the file, from `offset` on. The answer's `size` is the next chunk's offset."""
+    if assistant_of(request).home.encrypted:
+        raise Fault("An upload is a plain file, and this home is encrypted; import it by its path on the server.")
     chunk, most = await request.body(), _settings(request).upload_gigabytes
     if offset + len(chunk) > most * 10**9:
         raise HTTPException(413, f"An upload can be at most {most:g} GB; raise IMPORT_UPLOAD_GIGABYTES.")
