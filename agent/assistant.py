@@ -126,8 +126,11 @@ class Assistant:
         """Waits until nothing is under way, or the time is up."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                while busy := self._busy() or await self.courier.catch_up():
-                    await asyncio.wait(busy)
+                while True:
+                    if busy := self._busy() or await self.courier.catch_up():
+                        await asyncio.wait(busy)
+                    elif not (await self.dispatcher.wait_for_others() or self._busy()):
+                        return
                     await asyncio.sleep(0)  # what has ended may have woken something else
 
     async def stop(self, seconds: float | None) -> None:

@@ -23,6 +23,9 @@ class Dispatcher(Protocol):
 
     def wake(self, key: Queue) -> None: ...
 
+    async def wait_for_others(self) -> bool:
+        """With several machines, waits a moment and says so if work is queued, or is under way on another."""
+
     def drain(self) -> None:
         """The process is about to stop."""
 

@@ -26,6 +26,9 @@ class LocalDispatcher(Workers[Queue]):
         for queue in unanswered:
             self.wake(queue)
 
+    async def wait_for_others(self) -> bool:
+        return False
+
     def drain(self) -> None:
         """No other process would take a new turn, so this one goes on taking them."""
 

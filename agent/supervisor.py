@@ -18,7 +18,7 @@ SETTLED_SECONDS = 10  # a service that has run this long since a failure counts 
 class Supervisor:
     def __init__(self, secrets: Secrets) -> None:
         self.health: dict[str, str] = {}  # "ok", or why the service is failing
-        self.lead: Callable[[str, Service], Awaitable[None]] | None = None  # with several machines, picks one
+        self.lead: Callable[[str, Callable[[], Awaitable[Any]]], Awaitable[Any]] | None = None  # picks one machine
         self._secrets = secrets
         self._services: dict[str, asyncio.Task[None]] = {}
         self.errands: set[asyncio.Task[None]] = set()

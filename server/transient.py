@@ -15,5 +15,7 @@ async def transient_server(config: Config) -> AsyncIterator[str]:
         with private_socket() as (listener, address):
             async with serving(runtime, listener):
                 assistant.supervisor.start("outbox", assistant.courier.run)
+                if runtime.server.database_url:  # only its one leader runs approved calls, and there may be no server
+                    assistant.supervisor.start("approvals", assistant.approvals.run)
                 yield address
                 await assistant.settle()

@@ -156,6 +156,16 @@ async def test_a_passing_command_takes_only_its_own_turns(app, machine, model):
     assert await (await machine()).replies("theirs", 1) == ["ok"]
 
 
+async def test_a_passing_command_runs_what_it_approves_with_no_server(app, machine, model):
+    server = await machine()
+    await server.say("The key is under the zq7741xkv", "other")
+    await server.say("/forget zq7741xkv")
+    await server.stop()
+    assert (await app.run("ask", "/approve"))[0] == 0
+    with psycopg.connect(app.variables["FAMULUS_DATABASE_URL"]) as connection:
+        assert not connection.execute("SELECT FROM events WHERE text LIKE '%under the zq7741xkv%'").fetchall()
+
+
 async def test_forgetting_clears_the_statistics_and_waits_for_a_backup_without_stopping_others(app, database_url):
     await app.start()
     await app.say("The key is under the zq7741xkv")

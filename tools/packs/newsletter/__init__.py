@@ -45,8 +45,9 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         cycle: Cycle = (await load("tools.packs.newsletter.cycle")).Cycle(assistant, settings, archive, outlets)
         if dry_run:
             return await cycle.preview(context)
-        async with running:
-            return await cycle.run(context, scheduled=scheduled)
+        lead, run = assistant.supervisor.lead, partial(cycle.run, context, scheduled=scheduled)
+        async with running:  # and on one machine at a time
+            return str(await (lead("newsletter cycle", run) if lead else run()))
 
     @tool(risk=Risk.READ, trusted=True, reach=Who.OWNER)
     async def newsletter_stats() -> str:
