@@ -1,6 +1,7 @@
 """Opens the model that EMBEDDING_MODEL names: one that runs here, or a provider's."""
 
 import asyncio
+import os
 import sys
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from agent.assistant import Assistant
 
 DOWNLOAD_SECONDS = 3600
+THREADS = min(os.cpu_count() or 1, 4)  # each that has run the model keeps some megabytes
 OPENAI = "https://api.openai.com/v1"
 ACCOUNT = Account("embedding")
 
@@ -30,7 +32,7 @@ class Embedders:
     def __init__(self, assistant: "Assistant") -> None:
         self._assistant = assistant
         self._apis: dict[tuple[str, str], Api] = {}
-        self._thread = ThreadPoolExecutor(1)  # each thread that ran the model would keep megabytes of its own
+        self._threads = ThreadPoolExecutor(THREADS)
 
     async def open(self, name: str, on_download: Callable[[], None]) -> Embed:
         provider, _, model = name.partition("/")
@@ -47,16 +49,25 @@ class Embedders:
                 cause = finished.output.strip().rpartition("\n")[2] or "the download broke off"
                 raise Fault(f"The model {name} could not be fetched ({cause}); check EMBEDDING_MODEL.")
         load_model = (await load("memory.recall.local_model")).Model
-        local = await asyncio.wrap_future(self._thread.submit(load_model, *files))
+        local = await asyncio.wrap_future(self._threads.submit(load_model, *files))
 
         async def embed(texts: Sequence[str]) -> list[Sequence[float]]:
-            """A text at a time, so that a question never waits behind a whole batch."""
-            return [(await asyncio.wrap_future(self._thread.submit(local.embed, [text])))[0] for text in texts]
+            """A text to a thread at a time, so that a question never waits behind a whole batch."""
+            slots = asyncio.Semaphore(THREADS)
+
+            async def one(text: str) -> Sequence[float]:
+                async with slots:
+                    vectors: list[Sequence[float]] = await asyncio.wrap_future(
+                        self._threads.submit(local.embed, [text])
+                    )
+                    return vectors[0]
+
+            return await asyncio.gather(*map(one, texts))
 
         return embed
 
     async def close(self) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        self._threads.shutdown(wait=False, cancel_futures=True)
         for api in self._apis.values():
             await api.close()
 

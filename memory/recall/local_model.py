@@ -18,7 +18,7 @@ class Model:
     def __init__(self, weights: str, tokenizer: str) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # the other cores are for turns
+        options.intra_op_num_threads = 1  # several texts at once go faster than one on several threads
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         options.log_severity_level = 4
         try:
