@@ -12,7 +12,6 @@ from memory.faults import Fault
 
 FILE_BYTES = 20_000_000
 SECONDS = 30
-WORKER = Path(__file__).with_name("documents_worker.py")
 
 
 class Unreadable(Fault):
@@ -28,22 +27,22 @@ def check_size(name: str, size: int) -> None:
 
 async def read_document(file: File, environment: Mapping[str, str]) -> str:
     """PDF, Word, spreadsheets, slides and HTML as Markdown, and text as it is. `environment` is the child's."""
-    return await _convert("text", file, environment)
+    return await _convert("documents_worker.py", file, environment)
 
 
 async def fit_image(file: File, environment: Mapping[str, str]) -> File:
     """The picture upright and without its metadata, in a format and size that every vision model takes."""
-    kind, _, encoded = (await _convert("image", file, environment)).partition(":")
+    kind, _, encoded = (await _convert("pictures_worker.py", file, environment)).partition(":")
     return File(f"{PurePath(file.name).stem or 'image'}.{kind}", f"image/{kind}", base64.b64decode(encoded))
 
 
-async def _convert(wanted: str, file: File, environment: Mapping[str, str]) -> str:
+async def _convert(worker: str, file: File, environment: Mapping[str, str]) -> str:
     check_size(file.name, len(file.content))
     if not file.content:
         raise Unreadable(file.name, "it is empty")
-    request = json.dumps({"wanted": wanted, "name": file.name, "media_type": file.media_type}).encode()
+    request = json.dumps({"name": file.name, "media_type": file.media_type}).encode()
     ended = await run_program(
-        [sys.executable, "-P", WORKER],
+        [sys.executable, "-P", Path(__file__).with_name(worker)],
         environment,
         seconds=SECONDS,
         input=request + b"\n" + file.content,

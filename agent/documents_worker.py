@@ -1,7 +1,5 @@
-"""The process behind `agent.documents`: a line of JSON and a file come in, and a line of JSON goes out."""
+"""The process behind `read_document`: a line of JSON and a file come in, and a line of JSON goes out."""
 
-import base64
-import io
 import json
 import mimetypes
 import re
@@ -11,14 +9,9 @@ from pathlib import PurePath
 
 import chardet
 import kreuzberg
-import pi_heif  # type: ignore[import-untyped]
-from PIL import Image, ImageOps
 
 MEMORY_BYTES = 1_000_000_000
 TEXT_CHARS = 1_000_000
-IMAGE_SIDE = 1568  # providers scale anything larger down themselves
-IMAGE_BYTES = 3_500_000  # under the strictest provider's 5 MB, once in base64
-IMAGE_FORMATS = ("JPEG", "PNG", "GIF", "WEBP", "HEIF", "AVIF", "BMP", "TIFF")
 ENCODINGS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | chardet.EncodingEra.LEGACY_MAC
 PACKAGED = (b"%PDF", b"PK\x03\x04", b"{\\rtf")
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # .doc, .xls and .ppt, which only their names tell apart
@@ -64,33 +57,13 @@ def _extract(content: bytes, media_type: str | None) -> str:
         raise Refused("it is damaged or has a password; save it again without one") from None
 
 
-def to_image(content: bytes) -> str:
-    pi_heif.register_heif_opener()
-    try:
-        opened = Image.open(io.BytesIO(content), formats=IMAGE_FORMATS)
-        opened.thumbnail((IMAGE_SIDE, IMAGE_SIDE))
-        upright = ImageOps.exif_transpose(opened).convert("RGBA")
-    except Image.DecompressionBombError:
-        raise Refused("it has too many pixels; send a smaller picture") from None
-    except (OSError, ValueError):
-        raise Refused("the picture is damaged or in a format that I do not know; send a JPEG or PNG") from None
-    picture = Image.new("RGB", upright.size, "white")
-    picture.paste(upright, mask=upright)
-    for kind in ("png", "jpeg") if opened.format == "PNG" else ("jpeg",):  # a screenshot's small print stays sharp
-        picture.save(saved := io.BytesIO(), kind, quality=88)
-        if saved.tell() <= IMAGE_BYTES:
-            break
-    return f"{kind}:{base64.b64encode(saved.getvalue()).decode()}"
-
-
 def main() -> None:
     if sys.platform == "linux":  # macOS does not enforce it
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     request, content = json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.read()
     try:
-        image = request["wanted"] == "image"
-        answer = {"result": to_image(content) if image else to_text(content, request["name"], request["media_type"])}
+        answer = {"result": to_text(content, request["name"], request["media_type"])}
     except Refused as refusal:
         answer = {"refused": str(refusal)}
     print(f"\n{json.dumps(answer)}")
