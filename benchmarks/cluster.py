@@ -8,8 +8,9 @@ import signal
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
+from itertools import chain, cycle
 from pathlib import Path
 
 import httpx
@@ -24,6 +25,7 @@ from tests.kit.model import Model
 from tests.kit.postgres import MISSING, Postgres, programs
 
 THREADS = 32
+PAUSE = 20  # seconds; longer than a takeover may be, so that waking up cannot pass for one
 
 
 class Echo(Model):
@@ -49,10 +51,10 @@ async def converse(machines, thread, numbers, waits):
         while True:
             with suppress(httpx.HTTPError):
                 post = random.choice(machines).http.post
-                if (await post("/message", json=body, headers={"Idempotency-Key": str(number)}, timeout=1)).is_success:
+                if (await post("/message", json=body, headers={"Idempotency-Key": str(number)}, timeout=3)).is_success:
                     break
             await asyncio.sleep(0.05)
-        waits.append(time.monotonic() - begun)
+        waits[thread].append((begun, time.monotonic()))
 
 
 def load(machines, messages, waits):
@@ -63,31 +65,49 @@ async def throughput(folder, model, server, count):
     machines = await start(folder, model, server.new_database(), count)
     psutil.cpu_percent()
     begun = time.monotonic()
-    await load(machines, 640, [])
+    await load(machines, 640, defaultdict(list))
     rate = 640 / (time.monotonic() - begun)
     print(f"{count} processes: {rate:.0f} turns a second, at {psutil.cpu_percent():.0f}% of all cores")
     await asyncio.gather(*(machine.stop() for machine in machines))
 
 
-async def faults(folder, model, server, messages):
-    url, waits, done = server.new_database(), [], Counter()
+async def recovered(traffic, waits, messages):
+    """Returns once every thread has had an answer to a message that it sent after now, or has none left to send."""
+    now = time.monotonic()
+
+    def is_behind(n):
+        answered = waits[f"t{n}"]
+        return len(answered) < len(range(n, messages, THREADS)) and not (answered and answered[-1][0] > now)
+
+    while any(map(is_behind, range(THREADS))):
+        await asyncio.wait([traffic], timeout=0.1)
+
+
+async def faults(folder, model, server, messages, kinds):
+    """One fault at a time. Its takeover is the longest that any message waited from then on, until the next."""
+    url, waits, takeovers = server.new_database(), defaultdict(list), defaultdict(list)
     machines = await start(folder, model, url, 3)
-    traffic = load(machines, messages, waits)
-    while not traffic.done():
-        await asyncio.wait([traffic], timeout=random.uniform(8, 14))
-        machine, share = random.choice(machines), len(waits) / messages
-        if share > 0.6 and not done["database crashes"]:
+    traffic = load(balanced := [*machines], messages, waits)
+    await recovered(traffic, waits, messages)
+    for kind in kinds:
+        if (await asyncio.wait([traffic], timeout=random.uniform(2, 6)))[0]:
+            break
+        balanced.remove(machine := random.choice(machines))  # as a load balancer would
+        struck = time.monotonic()
+        if kind == "crash":
             await asyncio.to_thread(server.crash)
             await asyncio.to_thread(server.start)
-            done["database crashes"] += 1
-        elif share > 0.3 and not done["pauses of 15 s"]:
+        elif kind == "pause":
             machine.process.send_signal(signal.SIGSTOP)
-            await asyncio.sleep(15)
+            await asyncio.sleep(PAUSE)
             machine.process.send_signal(signal.SIGCONT)
-            done["pauses of 15 s"] += 1
-        elif not traffic.done():
-            await machine.restart()
-            done["kills"] += 1
+        else:
+            await machine.stop()
+        await recovered(traffic, waits, messages)
+        takeovers[kind].append(max(ended - max(begun, struck) for begun, ended in chain(*waits.values())))
+        print(f"{kind}: {takeovers[kind][-1]:.1f} s", flush=True)
+        balanced.append(await machine.start() if kind == "kill" else machine)
+    await traffic
     await asyncio.gather(*(machine.stop() for machine in machines))
     with psycopg.connect(url) as connection:
         rows = connection.execute("SELECT thread, text FROM events WHERE kind = 'reply' ORDER BY id").fetchall()
@@ -99,15 +119,19 @@ async def faults(folder, model, server, messages):
     ]
     times = Counter(number for _, number in answered)
     by_thread = [[number for thread, number in answered if thread == f"t{n}"] for n in range(THREADS)]
-    print(f"{messages} messages through {dict(done)}:")
-    print(f"lost {messages - len(times)}, answered twice {sum(count > 1 for count in times.values())},", end=" ")
-    print(f"threads out of order {sum(each != sorted(each) for each in by_thread)}, longest wait {max(waits):.1f} s")
+    print(f"{messages} messages: lost {messages - len(times)},", end=" ")
+    print(f"answered twice {sum(count > 1 for count in times.values())},", end=" ")
+    print(f"threads out of order {sum(each != sorted(each) for each in by_thread)},", end=" ")
+    print(f"longest wait {max(ended - begun for begun, ended in chain(*waits.values())):.1f} s")
+    for kind, seconds in takeovers.items():
+        print(f"{kind}, {len(seconds)} times: takeover in {min(seconds):.1f} to {max(seconds):.1f} s")
 
 
 async def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=5000)
     parser.add_argument("--faults-only", action="store_true")
+    parser.add_argument("--only", choices=("kill", "pause", "crash"), help="one kind of fault")
     options = parser.parse_args()
     assert programs(), MISSING
     random.seed(1)
@@ -115,7 +139,10 @@ async def main():
         async with Echo() as model:
             for count in () if options.faults_only else (1, 2, 3):
                 await throughput(Path(tempfile.mkdtemp(dir=scratch)), model, server, count)
-            await faults(Path(scratch), model, server, options.messages)
+            mixed = chain(("kill", "pause", "crash"), cycle(("kill", "kill", "pause")))
+            await faults(
+                Path(scratch), model, server, options.messages, cycle([options.only]) if options.only else mixed
+            )
 
 
 if __name__ == "__main__":

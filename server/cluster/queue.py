@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import procrastinate
 import psycopg
+from procrastinate.exceptions import ConnectorException
 from procrastinate.schema import SchemaManager
 from procrastinate.worker import Worker
 from sqlalchemy import Connection
@@ -75,7 +76,8 @@ class EagerWorker(Worker):
         self._new_job_event.set()
 
     async def _persist_job_status(self, *arguments: Any, **options: Any) -> None:
-        await super()._persist_job_status(*arguments, **options)
+        with suppress(ConnectorException):  # the sweep has ended the job, or will
+            await super()._persist_job_status(*arguments, **options)
         self.look_again()
 
     async def _handle_notification(self, *, channel: str, notification: Any) -> None:
