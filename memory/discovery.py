@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import pkgutil
+import sys
 from types import ModuleType
 from typing import Any
 
@@ -15,4 +16,6 @@ def submodules(package: str) -> dict[str, ModuleType]:
 
 async def load(module: str) -> Any:
     """Imports the wrapper of a heavy library, off the event loop."""
+    if (loaded := sys.modules.get(module)) and not getattr(loaded.__spec__, "_initializing", False):
+        return loaded  # importlib's own test for a module that another thread is still running
     return await asyncio.to_thread(importlib.import_module, module)

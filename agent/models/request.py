@@ -34,9 +34,9 @@ class Request:
         total = len(orjson.dumps(self.tools))
         for message in self.messages:
             if isinstance(content := message.get("content") or "", str):
-                total += len(content) + sum(
-                    len(call["function"]["arguments"]) for call in message.get("tool_calls", ())
-                )
+                total += len(content)
+                for call in message.get("tool_calls", ()):
+                    total += len(call["function"]["arguments"])
             else:
                 total += sum(len(part["text"]) if "text" in part else IMAGE_CHARS for part in content)
         return total
