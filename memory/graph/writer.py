@@ -77,7 +77,7 @@ class Writer:
         row = {"sole": False, "ended": False, "since": "", **traits, **source_row(self._event, quote)}
         row["sole"] = row["sole"] or relation in SOLE_RELATIONS
         # The date beside an ending is as often that of the beginning.
-        row["held"] = _held("" if row["ended"] else row["since"], self._event.time)
+        row["held"] = _held("" if row["ended"] else str(row["since"]), self._event.time)
         for same in self._connection.execute(_STATED, {"id": subject, "relation": relation}).all():
             alike = key_of(same.value) == key_of(value)
             value = same.value if alike else value  # one spelling, so that a query can pair a fact with its end

@@ -15,6 +15,7 @@ HELPED_BY_WORDS = 0.15  # how much less similar a passage may be if it shares so
 KEPT, LINKED, RECENT, DATED, WORDING, MEANING = 1.5, 1.5, 0.7, 4.0, 6.0, 6.0
 BEHIND = 4.0  # how far below the best a memory may be, and still come unasked
 RECENT_SECONDS = 14 * 86400
+ON_PURPOSE = frozenset({Kind.FACT, Kind.NOTE})
 
 
 class Bearing:
@@ -32,7 +33,7 @@ class Bearing:
     def bonus(self, passage: Passage) -> float:
         """For what was kept on purpose, is tied to a name in the query, or is recent."""
         return (
-            KEPT * (passage.kind in (Kind.FACT, Kind.NOTE))
+            KEPT * (passage.kind in ON_PURPOSE)
             + LINKED * self._candidates.linked.get(passage.event, 0)
             + RECENT / (1 + abs(self._query.now - passage.time) / RECENT_SECONDS)
         )

@@ -1,5 +1,6 @@
 """The signs of every vector, in memory: a million of 384 dimensions take 60 MB, and are scanned in milliseconds."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -42,6 +43,13 @@ def _signs(vectors: Sequence[bytes]) -> NDArray[np.uint64]:
     bits = np.zeros((len(vectors), -(-matrix.shape[1] // 64) * 64), bool)
     bits[:, : matrix.shape[1]] = matrix > 0
     return np.packbits(bits, axis=1).view(np.uint64)
+
+
+def _closest(distances: NDArray[Any], wanted: int, farthest: int) -> NDArray[np.intp]:
+    """Their places. Distances are small whole numbers, so bisecting for the cut is quicker than partitioning."""
+    cut = bisect_left(range(farthest), wanted, key=lambda limit: np.count_nonzero(distances <= limit))
+    near = np.flatnonzero(distances <= cut)
+    return near[np.argsort(distances[near], kind="stable")[:wanted]]
 
 
 class Block:
@@ -100,8 +108,7 @@ class Index:
             return []
         distances = np.concatenate([self._distances(block, size, asked, scope) for block, size in blocks])
         wanted = limit * RESCORED * (1 + len(blocks) // 4) + len(scope.known)
-        close = np.argpartition(distances, wanted)[:wanted] if wanted < len(distances) else np.arange(len(distances))
-        close = close[distances[close] <= len(vector)]
+        close = _closest(distances, wanted, len(vector))
         picks = [(block, close[close // BLOCK == number] % BLOCK) for number, (block, _) in enumerate(blocks)]
         ids = np.concatenate([block.ids[places] for block, places in picks])
         signs = np.concatenate([block.signs[:, places].T for block, places in picks])

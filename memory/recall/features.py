@@ -46,7 +46,7 @@ class Features:
             self._in_context("meaning")
 
     def _at(self, step: str, column: Sequence[Number], missing: int = 0) -> list[Number]:
-        padded = [*column, missing]
+        padded: list[Number] = [*column, missing]
         return [padded[place] for place in self.steps[step]]
 
     def _of_sitting(self, column: Sequence[Number], join: Callable[[Number, Number], Number]) -> list[Number]:
@@ -88,7 +88,8 @@ class Features:
             about = (not row.traits & to_them and any(name in row.terms for name in names) for row in rows)
             return [1 if row.speaker in named else 0.9 * told for row, told in zip(rows, about, strict=True)]
         person = 0.7 if "own" in wants and "yours" not in wants else 0.3
-        return [0.5 * ("yours" in wants) if _by_assistant(row) else person for row in rows]
+        assistants, reply = {speaker for speaker in self.names if speaker.lower() in ASSISTANTS}, Kind.REPLY
+        return [0.5 * ("yours" in wants) if row.kind == reply or row.speaker in assistants else person for row in rows]
 
     def _rarities(self) -> Column:
         """Of the query's terms, adding up to 1."""
@@ -161,10 +162,6 @@ def _novelty(rows: list[Passage]) -> Column:
         seen.update(own)
         shares.append((len(seen) - before) / (len(own) + 2))
     return shares
-
-
-def _by_assistant(row: Passage) -> bool:
-    return row.kind == Kind.REPLY or row.speaker.lower() in ASSISTANTS
 
 
 def _times(one: Column, other: Column) -> Column:
