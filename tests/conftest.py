@@ -5,11 +5,13 @@ import pytest
 from hypothesis import settings
 from keyring.backends.fail import Keyring
 
+from server.tuning import tune_process
 from tests.kit.app import InProcess, OwnProcess
 from tests.kit.model import Model
 from tests.kit.postgres import MISSING, Postgres, programs
 from tests.kit.web import Site
 
+tune_process()
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("quick")
 

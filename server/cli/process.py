@@ -11,11 +11,13 @@ from server import lock, variables
 from server.config import Config
 from server.logs import start_logging
 from server.settings import server_settings
+from server.tuning import tune_process
 
 T = TypeVar("T")
 
 
 def prepare(config: Config, *, screen: bool) -> Secrets:
+    tune_process()
     lock.make_home(config.home)
     secrets = Secrets()
     secrets.learn(config.secrets())

@@ -43,6 +43,13 @@ def test_nothing_outside_a_specialist_imports_it():
             assert all(path.is_relative_to(PACKS / name) for name in named.findall(path.read_text())), path
 
 
+def test_no_pattern_counts_a_unicode_class():
+    """pydantic's engine copies the class for each count: `\\w{1,100}` takes 10 MB. `max_length` takes none."""
+    counted = re.compile(r'pattern=r"[^"]*\\[wWSD][^"{]*\{\d')
+    for floor in ("memory", "agent", "tools", "channels", "server"):
+        assert not [path for path in (ROOT / floor).rglob("*.py") if counted.search(path.read_text())]
+
+
 async def test_hi_stays_small_with_every_key_set(app, model, site):
     variables = {"OWNER_EMAIL": "owner@example.invalid", "OWNER_PHONE": "+12025550100", "DISPLAY": ":99"}
     for key, setting in Config(app.variables).settings.items():

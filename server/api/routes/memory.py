@@ -59,7 +59,7 @@ async def read_entity(request: Request, number: RowId) -> dict[str, Any]:
 @router.get("/tree", response_model=None)
 async def read_tree(
     request: Request,
-    key: Annotated[str, Query(pattern=r"^[\w:-]{1,100}$")] = ROOT,
+    key: Annotated[str, Query(pattern=r"^[\w:-]+$", max_length=100)] = ROOT,
     limit: Limit = 100,
 ) -> dict[str, Any]:
     """A node of the summary tree and its children. It calls no model, so a node may have no text yet."""

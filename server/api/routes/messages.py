@@ -26,7 +26,7 @@ class Message(BaseModel):
     content: str = Field(description="At most 1 MB. Slash commands work too.")
     thread_id: ThreadId = "main"
     async_mode: bool = Field(False, description="Return once the message is stored; the reply joins the thread.")
-    source: str = Field("http", pattern=r"^\w{1,20}$", description="How memory names where this was said.")
+    source: str = Field("http", pattern=r"^\w+$", max_length=20, description="How memory names where this was said.")
 
     @field_validator("content")
     @classmethod

@@ -24,7 +24,9 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
     bots, state = Bots(settings), assistant.state
 
     @tool(risk=Risk.WRITE_HIGH, trusted=True, outward=True, reach=Who.OWNER, cost=settings.cost)
-    async def join_meeting(context: Context, url: Annotated[str, Field(pattern=r"^https://\S{4,2000}$")]) -> Result:
+    async def join_meeting(
+        context: Context, url: Annotated[str, Field(pattern=r"^https://\S+$", min_length=12, max_length=2000)]
+    ) -> Result:
         """Send a bot to a Zoom, Meet or Teams call now. When it ends, a summary with action items is posted here."""
         bot = await bots.join(url, settings.bot_name or assistant.settings.agent.name)
         await state.set(PREFIX + bot, {"thread": context.thread.id, "since": time.time(), "failures": 0})

@@ -52,7 +52,7 @@ def lookup_tools(settings: LookupSettings, api: Api) -> list[Tool]:
 
     @tool(risk=Risk.READ, reach=Who.MEMBER, assess=weigh)
     async def cheat_sheet(
-        topic: Annotated[str, Field(pattern=r"^\w[\w+#. -]{0,60}$")],
+        topic: Annotated[str, Field(pattern=r"^\w[\w+#. -]*$", max_length=60)],
         question: Annotated[str, Field(max_length=200)] = "",
     ) -> str:
         """A cheat sheet for a command or a language, such as `tar`, or `python` with the question `reverse a list`."""
