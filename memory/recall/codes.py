@@ -47,7 +47,7 @@ def _signs(vectors: Sequence[bytes]) -> NDArray[np.uint64]:
 
 def _closest(distances: NDArray[Any], wanted: int, farthest: int) -> NDArray[np.intp]:
     """Their places. Distances are small whole numbers, so bisecting for the cut is quicker than partitioning."""
-    cut = bisect_left(range(farthest), wanted, key=lambda limit: np.count_nonzero(distances <= limit))
+    cut = bisect_left(range(farthest), wanted, key=lambda limit: int(np.count_nonzero(distances <= limit)))
     near = np.flatnonzero(distances <= cut)
     return near[np.argsort(distances[near], kind="stable")[:wanted]]
 

@@ -46,7 +46,8 @@ class Features:
             self._in_context("meaning")
 
     def _at(self, step: str, column: Sequence[Number], missing: int = 0) -> list[Number]:
-        padded: list[Number] = [*column, missing]
+        padded = list(column)
+        padded.append(missing)
         return [padded[place] for place in self.steps[step]]
 
     def _of_sitting(self, column: Sequence[Number], join: Callable[[Number, Number], Number]) -> list[Number]:

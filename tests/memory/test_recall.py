@@ -1,4 +1,6 @@
 import asyncio
+import subprocess
+import sys
 import time
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -23,6 +25,7 @@ from memory.tables.graph import aliases, entities, mentions
 from memory.tables.log import events
 from memory.tables.search import passages
 from server.cluster.election import Election
+from tests.kit.app import ROOT
 
 DAY = 86400
 THEMES = [("doctor", "physician"), ("car", "vehicle"), ("invoice", "bill")]
@@ -226,6 +229,11 @@ async def test_a_search_waits_for_a_model_that_loads_but_not_for_one_that_downlo
         await asyncio.sleep(0)
         assert await memory.found("doctor") == expected and memory.recall.indexer.settled.is_set()
         await cancel(running)
+
+
+def test_a_search_by_words_needs_no_numpy():
+    check = "import sys, memory.recall.search; sys.exit('numpy' in sys.modules)"
+    assert subprocess.call([sys.executable, "-c", check], cwd=ROOT) == 0
 
 
 async def test_several_machines_embed_each_passage_once(postgres):
