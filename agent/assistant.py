@@ -119,6 +119,7 @@ class Assistant:
         if window and stopping:
             with suppress(Replaced):
                 await finish_stopped(self, replace(window, pending=stopping))
+            await self.dispatcher.interrupt((thread_id, False))  # the queue may have been taken up again meanwhile
         self.dispatcher.wake((thread_id, False))
         return bool(stopping or withdrawn)
 

@@ -112,6 +112,20 @@ class Journal:
         self._assistant.bus.publish(Update(self.thread.id, kind, text, data))
 
 
+class Ousting(Journal):
+    """For a stop. Its write holds whatever the epoch, and shuts out a turn that began a moment before."""
+
+    def __init__(self, assistant: "Assistant", thread: Thread) -> None:
+        super().__init__(assistant, thread, fenced=False)
+
+    async def write(self, work: Work[T], *, speaks: bool = False) -> T:
+        def ousting(connection: Connection) -> T:
+            threads.change(connection, self.thread.id, epoch=thread_rows.c.epoch + 1)
+            return work(connection)
+
+        return await super().write(ousting, speaks=speaks)
+
+
 def answered_by(inputs: Sequence[Event]) -> list[int]:
     return [event.data.get("for", event.id) for event in inputs]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from agent.briefing import Briefing, sight_of
 from agent.command import parse_command
-from agent.journal import Journal
+from agent.journal import Journal, Ousting
 from agent.taint import defuse, given_urls
 from agent.window import Exchange, Window
 from memory.events import Event, Kind
@@ -54,7 +54,7 @@ async def finish(
 
 async def finish_stopped(assistant: "Assistant", window: Window) -> None:
     """One reply for the whole queue. It names the commands that never began, so that none is dropped in silence."""
-    journal = Journal(assistant, window.thread)
+    journal = Ousting(assistant, window.thread)
     commands = [event for event in window.pending if event.kind == Kind.COMMAND]
     typed = (parse_command(event.text) for event in commands if event is not window.pending[0])
     names = ", ".join(f"/{each[0][:64]}" for each in typed if each)

@@ -119,6 +119,23 @@ async def test_stop_reaches_what_is_queued_behind_a_command(app, model, first):
     assert (await app.get("/health"))["queues"]["messages"] == 0 and await app.get("/schedules") == []
 
 
+async def test_stop_holds_against_a_turn_that_begins_while_it_works(app, model):
+    assistant, model.default = (await app.start()).assistant, HANG
+    withdraw = assistant.approvals.withdraw
+
+    async def woken_meanwhile(thread):
+        assistant.dispatcher.wake((thread, False))
+        await eventually(lambda: len(model.requests) == 2)
+        return await withdraw(thread)
+
+    assistant.approvals.withdraw = woken_meanwhile
+    await app.say("think", async_mode=True)
+    await eventually(lambda: model.requests)
+    await app.say("/stop")
+    model.default = "ok"
+    assert await app.say("next") == "ok" and (await app.replies())[0] == "Stopped."
+
+
 async def test_forgetting_reaches_what_is_queued_behind_a_command(app, model):
     model.default = HANG
     await app.start()
