@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import tools.packs
+from memory.discovery import submodules
 from server.config import Config, is_secret
 from tests.kit.app import ROOT
 
@@ -18,6 +19,7 @@ NEEDED = {"calendar", "mailbox", "coder", "example"}  # what other packs call on
 
 @pytest.mark.parametrize("gone", [NEEDED, set(SPECIALISTS) - NEEDED], ids=["needed", "needing"])
 async def test_deleting_a_packs_folder_breaks_nothing(app, model, site, tmp_path, monkeypatch, gone):
+    submodules("tools.packs")  # or later tests would be left with modules from the copy
     (copy := tmp_path / "packs").mkdir()
     for folder in PACKS.iterdir():
         if folder.name not in gone:
