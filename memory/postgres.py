@@ -1,6 +1,7 @@
 """The database on a PostgreSQL server that several machines share."""
 
 import asyncio
+import secrets
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -30,6 +31,11 @@ _EVICT = f"""SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activit
     WHERE locktype = 'advisory' AND objid = {WRITER_LOCK} AND granted AND datname = current_database()
     AND application_name = '{WRITER}' AND wait_event_type = 'Client'
     AND state_change < clock_timestamp() - make_interval(secs => %s)"""
+_TAKE_TURN = f"SELECT pg_advisory_xact_lock({WRITER_LOCK})"
+# A transaction's id would not do as the mark, since a server that has crashed may give it out again.
+_TAKE_TURN_AND_MARK = f"""INSERT INTO latest_writes SELECT %s, %s FROM pg_advisory_xact_lock({WRITER_LOCK})
+    ON CONFLICT (writer) DO UPDATE SET mark = excluded.mark"""
+MARK_DAYS = 30
 REWRITTEN_BYTES = 50_000_000  # a rewrite stops every machine's use of the table, so only a small one gets it
 SCRUB_TRIES = 120
 _SIZES = "SELECT name, pg_total_relation_size(to_regclass(name)) FROM unnest(%s::text[]) name"
@@ -54,6 +60,7 @@ class PostgresLane:
     def __init__(self, engine: Engine, *, writes: bool) -> None:
         self._engine = engine
         self._writes = writes
+        self._name = secrets.token_hex(8)
         self._thread = ThreadPoolExecutor(1)
         self._connection: Connection | None = None
         self.patience: float = 0
@@ -97,7 +104,7 @@ class PostgresLane:
 
     def _persist(self, work: Work[T]) -> T:
         begun = time.monotonic()
-        doubtful: tuple[str, T] | None = None  # a commit whose answer was lost: its transaction's id, and its result
+        doubtful: tuple[int, T] | None = None  # a commit whose answer was lost: its mark, and its result
         kept_waiting = False
         while True:
             try:
@@ -105,15 +112,15 @@ class PostgresLane:
                 if kept_waiting:
                     with connection.begin():
                         connection.exec_driver_sql(_EVICT, (STALLED_SECONDS,))
-                if doubtful and _committed(connection, doubtful[0]):
+                if doubtful and self._committed(connection, doubtful[0]):
                     return doubtful[1]
                 doubtful = None
                 with connection.begin():
-                    transaction = self._take_turn(connection)
+                    mark = self._take_turn(connection)
                     result = work(connection)
                     if self._writes:
                         index_queued(connection)
-                    doubtful = (transaction, result) if transaction else None
+                    doubtful = (mark, result) if mark else None
                 return result
             except DBAPIError as error:
                 if kept_waiting := isinstance(error.orig, psycopg.errors.LockNotAvailable):
@@ -127,9 +134,19 @@ class PostgresLane:
                     raise unreachable(error) from None
                 time.sleep(0.2)
 
-    def _take_turn(self, connection: Connection) -> str:
-        query = f"SELECT pg_current_xact_id()::text FROM pg_advisory_xact_lock({WRITER_LOCK})"
-        return str(connection.exec_driver_sql(query).scalar()) if self._writes else ""
+    def _take_turn(self, connection: Connection) -> int | None:
+        if self._writes and self.patience:
+            connection.exec_driver_sql(_TAKE_TURN_AND_MARK, (self._name, mark := time.time_ns()))
+            return mark
+        if self._writes:  # there may be no tables yet, and nothing is tried again
+            connection.exec_driver_sql(_TAKE_TURN)
+        return None
+
+    def _committed(self, connection: Connection, mark: int) -> bool:
+        with connection.begin():
+            connection.exec_driver_sql(_TAKE_TURN)  # so that it has ended, either way
+            stored = connection.exec_driver_sql("SELECT mark FROM latest_writes WHERE writer = %s", (self._name,))
+            return bool(stored.scalar() == mark)
 
     def _connect(self) -> Connection:
         level = "READ COMMITTED" if self._writes else "REPEATABLE READ"
@@ -142,14 +159,10 @@ class PostgresLane:
                 connection.close()
 
 
-def _committed(connection: Connection, transaction: str) -> bool:
-    with connection.begin():
-        connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({WRITER_LOCK})")  # so that it has ended, either way
-        issued = f"'{transaction}'::xid8 < pg_snapshot_xmax(pg_current_snapshot())"
-        status = connection.exec_driver_sql(
-            f"SELECT CASE WHEN {issued} THEN pg_xact_status('{transaction}') END"
-        ).scalar()
-        return status == "committed"
+def _set_up(connection: Connection) -> None:
+    migrations.bring_up_to_date(connection)
+    long_ago = time.time_ns() - MARK_DAYS * 86_400 * 10**9
+    connection.exec_driver_sql("DELETE FROM latest_writes WHERE mark < %s", (long_ago,))
 
 
 async def open_postgres(url: str) -> Database:
@@ -168,7 +181,7 @@ async def open_postgres(url: str) -> Database:
     writer, readers = lane(writes=True), [lane(writes=False) for _ in range(READERS)]
     database = Database(writer, readers)
     try:
-        await database.write(migrations.bring_up_to_date)
+        await database.write(_set_up)
     except BaseException as error:
         await database.close()
         if isinstance(error, DBAPIError) and isinstance(error.orig, psycopg.errors.RaiseException):

@@ -43,6 +43,13 @@ class Connector(procrastinate.PsycopgConnector):
         )
         self.broken = asyncio.Event()
 
+    async def listen_notify(self, *arguments: Any, **options: Any) -> None:
+        """The stock one gives up if it cannot connect again at once, and leaves each turn to wait for a poll."""
+        while True:
+            with suppress(ConnectorException):
+                await super().listen_notify(*arguments, **options)
+            await asyncio.sleep(1)
+
     @asynccontextmanager
     async def _get_cursor(self, *arguments: Any, **options: Any) -> AsyncIterator[Any]:
         try:

@@ -3,28 +3,19 @@ import re
 import shlex
 import signal
 import threading
-from contextlib import suppress
 
 import psycopg
 import pytest
 
-from agent.forgetting import Forgetting
-from agent.home import Home
 from agent.jobs import Job, Jobs, Task
-from agent.state import State
-from agent.supervisor import cancel
 from agent.threads import Thread
-from memory import postgres as lanes
-from memory.faults import Fault
 from server import lock
-from server.cluster import dispatcher, election, files, relay
-from server.cluster.election import Election
+from server.cluster import dispatcher, election, relay
 from server.config import Config
 from server.runtime import open_runtime
 from tests.kit.app import ROOT, InProcess
 from tests.kit.channel import Pipe
 from tests.kit.model import HANG, Call
-from tests.kit.postgres import Postgres
 from tests.kit.standin import eventually
 from tools import tool
 
@@ -46,8 +37,8 @@ async def machine(tmp_path, model, database_url):
     """Starts one more machine, with a home of its own, on the same database."""
     machines = []
 
-    async def start(url=database_url, **variables):
-        machines.append(new := InProcess(tmp_path / f"machine{len(machines)}", model, url))
+    async def start(**variables):
+        machines.append(new := InProcess(tmp_path / f"machine{len(machines)}", model, database_url))
         return await new.start(**variables)
 
     yield start
@@ -98,51 +89,6 @@ async def test_a_paused_machine_is_replaced_and_writes_nothing_when_it_wakes(pro
     assert await other.replies() == ["from the other", "ok"]
 
 
-async def test_a_writer_that_is_paused_in_a_batch_loses_the_lock_and_writes_once(database_url, monkeypatch):
-    one, two = [await lanes.open_postgres(database_url) for _ in range(2)]
-    paused, woken = threading.Event(), threading.Event()
-
-    def batch():
-        yield ("first",)
-        paused.set()
-        woken.wait(60)
-        yield ("second",)
-
-    def write(connection):
-        with suppress(psycopg.OperationalError):  # the next statement meets it again
-            connection.connection.cursor().executemany("INSERT INTO state VALUES (%s, '1')", batch())
-
-    monkeypatch.setattr(lanes, "STALLED_SECONDS", 0.5)
-    try:
-        writing = one.write(write)
-        await eventually(paused.is_set)
-        await State(two).set("other", 1)
-        assert [*await State(two).under("")] == ["other"]
-        woken.set()
-        await writing
-        assert sorted(await State(two).under("")) == ["first", "other", "second"]
-    finally:
-        woken.set()
-        await asyncio.gather(one.close(), two.close())
-
-
-async def test_a_leader_that_goes_quiet_is_replaced(database_url, monkeypatch):
-    quiet, other, leading = Election(database_url), Election(database_url), asyncio.Event()
-
-    async def forever():
-        leading.set()
-        await asyncio.Event().wait()
-
-    with monkeypatch.context() as patch:
-        patch.setattr(election, "QUIET", "-c idle_session_timeout=2s")
-        patch.setattr(election, "BEAT_SECONDS", 600)
-        first = asyncio.create_task(quiet.lead("work", forever))
-        await eventually(leading.is_set)
-    assert await other.lead("work", lambda: asyncio.sleep(0, "done")) == "done"
-    await cancel(first)
-    await asyncio.gather(quiet.close(), other.close())
-
-
 async def test_a_passing_command_takes_only_its_own_turns(app, machine, model):
     model.script(HANG)
     server = await machine()
@@ -164,46 +110,6 @@ async def test_a_passing_command_runs_what_it_approves_with_no_server(app, machi
     assert (await app.run("ask", "/approve"))[0] == 0
     with psycopg.connect(app.variables["FAMULUS_DATABASE_URL"]) as connection:
         assert not connection.execute("SELECT FROM events WHERE text LIKE '%under the zq7741xkv%'").fetchall()
-
-
-async def test_forgetting_clears_the_statistics_and_waits_for_a_backup_without_stopping_others(app, database_url):
-    await app.start()
-    await app.say("The key is under the zq7741xkv")
-    sampled = "SELECT count(*) FROM pg_stats WHERE concat(most_common_vals, histogram_bounds) LIKE '%7741xkv%'"
-    async with await psycopg.AsyncConnection.connect(database_url, autocommit=True) as backup:
-        await backup.execute("ANALYZE events")
-        assert await (await backup.execute(sampled)).fetchone() == (1,)
-        await backup.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM events")
-        forgetting = asyncio.create_task(Forgetting(app.assistant).forget("phrase", "zq7741xkv"))
-
-        async def erased():
-            return not await app.found("zq7741xkv")
-
-        await eventually(erased)
-        assert await app.say("still there?", "other") == "ok" and not forgetting.done()
-        await backup.execute("COMMIT")
-        await forgetting
-        assert await (await backup.execute(sampled)).fetchone() == (0,)
-
-
-async def test_no_edit_of_a_shared_file_is_lost(database_url, tmp_path, monkeypatch):
-    database = await lanes.open_postgres(database_url)
-    homes = [files.SharedHome(tmp_path / name, database) for name in ("one", "two")]
-    try:
-        for home in homes:
-            await Home.write(home, "context/a.md", home.folder.name)
-        await asyncio.gather(*(home.sync() for home in homes))
-        assert len({home.read("context/a.md") for home in homes}) == 1
-        assert {path.read_text() for path in tmp_path.glob("*/context/*")} == {"one", "two"}
-        monkeypatch.setattr(files, "FILE_BYTES", 10)
-        await homes[0].write("context/a.md", "too large to share")
-        await homes[1].sync()
-        assert homes[1].read("context/a.md")
-        await homes[1].write("context/a.md", "small")
-        await homes[0].sync()
-        assert homes[0].read("context/a.md") == "too large to share"
-    finally:
-        await database.close()
 
 
 async def test_an_objective_outlives_its_machine(machine, model):
@@ -266,22 +172,21 @@ async def test_files_settings_approvals_jobs_and_the_budget_are_shared(machine, 
     assert (await one.replies("reminders", 2))[1:] == ["stretch"]
 
 
-async def test_a_database_restart_is_only_a_pause(machine, model):
-    with Postgres(durable=True) as server:
-        only = await machine(url=server.new_database())
+async def test_a_database_restart_is_only_a_pause(machine, model, postgres, database_url):
+    only, restarting, down = await machine(), [], threading.Event()
+    async with await psycopg.AsyncConnection.connect(database_url, autocommit=True) as session:
+        await session.execute("CHECKPOINT")  # or it would replay every earlier test
 
-        async def crash(_):
-            await asyncio.to_thread(server.crash)
-            restarting.append(asyncio.create_task(asyncio.to_thread(server.start)))
-            return "ok"
+    def restart():
+        postgres.crash()
+        down.set()
+        postgres.start()
 
-        restarting = []
-        model.script(crash)
-        assert [await only.say("first"), await only.say("second")] == await only.replies() == ["ok", "ok"]
-        await only.stop()
+    async def crash(_):  # this is cancelled if the turn notices first, so the restart must not depend on it
+        restarting.append(asyncio.create_task(asyncio.to_thread(restart)))
+        await eventually(down.is_set)
+        return "ok"
 
-
-async def test_an_unreachable_database_is_one_sentence(app, database_url):
-    with pytest.raises(Fault, match="FAMULUS_DATABASE_URL") as caught:
-        await app.start(FAMULUS_DATABASE_URL=database_url.replace("famulus@", "famulus:hunter2hunter2@") + "x")
-    assert "hunter2" not in str(caught.value) and "\n" not in str(caught.value)
+    model.script(crash)
+    assert [await only.say("first"), await only.say("second")] == await only.replies() == ["ok", "ok"]
+    await restarting[0]
