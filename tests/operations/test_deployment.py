@@ -12,6 +12,7 @@ import pytest
 import trustme
 
 from server import lock
+from server.api import guard
 from tests.kit.app import MODEL_KEY, ROOT
 from tests.kit.model import Deltas
 from tests.kit.standin import eventually
@@ -72,8 +73,9 @@ async def proxied(app, tmp_path):
 
 async def test_the_nginx_example_streams_and_takes_the_largest_message(proxied, model):
     assert (await proxied.get("/threads/main", headers={"Authorization": ""})).status_code == 401
-    largest = await proxied.post("/message", json={"content": "/help " + "\n" * 999_000 + "all", "thread_id": "big"})
-    assert largest.status_code == 200
+    for path, (most, _) in {"/message": guard.BOUND, **guard.WIDER_BOUNDS}.items():
+        body = b'{"content": "/help", "thread_id": "big", "files": []}'.ljust(most)
+        assert "nginx" not in (await proxied.post(path, content=body)).text
     model.script(Deltas([{"content": "The first words of an answer that never ends. "}], then="hang"))
     streaming = {"json": {"content": "hi"}, "headers": {"Accept": "text/event-stream"}}
     async with asyncio.timeout(30), proxied.stream("POST", "/message", **streaming) as response:
