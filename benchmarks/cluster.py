@@ -124,7 +124,7 @@ async def faults(folder, model, server, messages, kinds):
     print(f"threads out of order {sum(each != sorted(each) for each in by_thread)},", end=" ")
     print(f"longest wait {max(ended - begun for begun, ended in chain(*waits.values())):.1f} s")
     for kind, seconds in takeovers.items():
-        print(f"{kind}, {len(seconds)} times: takeover in {min(seconds):.1f} to {max(seconds):.1f} s")
+        print(f"{kind} ({len(seconds)}): takeover in {min(seconds):.1f} to {max(seconds):.1f} s")
 
 
 async def main():

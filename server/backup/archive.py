@@ -1,4 +1,4 @@
-"""The archive: a gzipped tar, written and read as a stream, and sealed if there is a key."""
+"""The archive: a gzipped tar, written and read as a stream, and sealed if there is a key. ISA-L outruns zlib."""
 
 import io
 import os
@@ -53,7 +53,7 @@ def writing(path: Path, key: str) -> Iterator[Writer]:
         drafting(path) as draft,
         draft.open("wb") as file,
         sealing.sealed(file, key) if key else nullcontext(file) as target,
-        IGzipFile(INNER_NAME, "wb", 1, target) as packed,  # zlib would take most of a backup's time
+        IGzipFile(INNER_NAME, "wb", 1, target) as packed,  # type: ignore[no-untyped-call]
         tarfile.open(fileobj=packed, mode="w|", bufsize=sealing.CHUNK) as tar,
     ):
         yield Writer(tar)
@@ -66,7 +66,7 @@ def members(path: Path, key: str) -> Generator[Member, None, None]:
     try:
         with (
             path.open("rb") as file,
-            IGzipFile(fileobj=file if is_plain(path) else sealing.opened(file, key)) as packed,
+            IGzipFile(fileobj=file if is_plain(path) else sealing.opened(file, key)) as packed,  # type: ignore[no-untyped-call]
             tarfile.open(fileobj=packed, mode="r|", bufsize=sealing.CHUNK) as tar,
         ):
             for member in tar:
@@ -75,7 +75,7 @@ def members(path: Path, key: str) -> Generator[Member, None, None]:
                 yield member, content
             while packed.read(sealing.CHUNK):
                 pass
-    except (EOFError, BadGzipFile, isal_zlib.error, tarfile.TarError, CryptoError):
+    except (EOFError, BadGzipFile, isal_zlib.error, tarfile.TarError, CryptoError):  # type: ignore[misc]
         raise damaged(path) from None
 
 

@@ -60,7 +60,7 @@ def _tables(connection: Connection, folder: Path) -> None:
 
 
 def _conversations(connection: Connection, folder: Path, zone: tzinfo) -> None:
-    query = select(events.c["thread", "speaker", "kind", "time", "text"]).where(events.c.kind.in_(SPOKEN))
+    query = select(*events.c["thread", "speaker", "kind", "time", "text"]).where(events.c.kind.in_(SPOKEN))
     spoken = rows.stream(connection, query.order_by(events.c.thread, events.c.id))
     for number, (thread, said) in enumerate(groupby(spoken, itemgetter(0)), 1):
         with _new(folder / f"{_file_name(number, thread)}.md").open("w", encoding="utf-8") as page:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psycopg
 
+MEMORY = Path("/dev/shm")
 MISSING = "needs PostgreSQL with pgvector: put its programs on PATH, or name their folder in POSTGRES_BIN"
 
 
@@ -25,9 +26,11 @@ class Postgres:
         self._names = count()
         self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         self._options = "" if durable else "-c fsync=off"
+        # Each database is hundreds of files, which a disk is slow to make and slower to delete.
+        self._parent = MEMORY if not durable and MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 4e9 else None
 
     def __enter__(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="postgres-"))
+        self.folder = Path(tempfile.mkdtemp(prefix="postgres-", dir=self._parent))
         if self._user:
             shutil.chown(self.folder, self._user)
         with socket.create_server(("127.0.0.1", 0)) as probe:

@@ -15,6 +15,7 @@ from server.config import Config
 from server.storage import DATABASE, open_database
 from tests.kit.app import ROOT
 from tests.kit.lived import WORD, assert_whole, live_in
+from tests.schemas.write import write
 
 SAMPLES = ROOT / "tests/schemas"
 # Two made-up formats. The first differs from today's tables, and the second comes back to them.
@@ -78,6 +79,13 @@ async def test_without_a_backup_or_a_sound_migration_nothing_changes(each_databa
     with reach(Config(old.variables))(writes=False) as connection:
         assert migrations.stored_revision(connection) == "9001"
         assert connection.exec_driver_sql("SELECT title FROM files, legacy").all() == [("../pot.png",)]
+
+
+async def test_the_command_that_writes_a_sample(tmp_path):
+    await write(sample := tmp_path / "sample.db")
+    assert (
+        survey(sample)[0].keys() == survey(shutil.copy(SAMPLES / f"{migrations.REVISIONS[-1]}.db", tmp_path))[0].keys()
+    )
 
 
 def survey(path):
