@@ -8,6 +8,7 @@ revision = "0001"
 down_revision = None
 
 RAW_DDL = [
+    ("postgresql", "CREATE TABLE latest_writes (writer text PRIMARY KEY, mark bigint NOT NULL)"),
     ("sqlite", "CREATE VIRTUAL TABLE words USING fts5(terms, content='', tokenize='ascii', prefix=5)"),
     (
         "sqlite",
