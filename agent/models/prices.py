@@ -2,9 +2,9 @@
 
 import importlib.util
 import json
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -41,16 +41,22 @@ CAUTIOUS = Price(5e-6, 25e-6, 5e-6, 6.25e-6)  # a large model's, for one that th
 def price_of(target: Target) -> Price:
     if target.provider in FREE:
         return Price(0, 0, 0, 0)
+    maker = target.model.rpartition("/")[2]
+    return next(filter(None, map(_listed, (str(target), target.model, maker, maker.replace(".", "-")))), CAUTIOUS)
+
+
+@cache
+def _listed(name: str) -> Price | None:
+    """Decoding one entry takes a millisecond; decoding all 5 MB would hold up the first reply."""
     spec = importlib.util.find_spec("litellm")
     assert spec and spec.origin
-    table = Path(spec.origin).with_name(TABLE).read_bytes()
-    maker = target.model.rpartition("/")[2]
-    for name in dict.fromkeys((str(target), target.model, maker, maker.replace(".", "-"))):
-        # Decoding one entry takes a millisecond; decoding all 5 MB would hold up the first reply.
-        if found := re.search(re.escape(f'"{name}": {{'.encode()), table):
-            entry = json.JSONDecoder().raw_decode(table[found.end() - 1 :][:50_000].decode(errors="ignore"))[0]
-            output = entry.get("output_cost_per_token") or 0
-            if (each := entry.get("input_cost_per_token")) and (output or entry.get("mode") == "embedding"):
-                read, write = entry.get("cache_read_input_token_cost"), entry.get("cache_creation_input_token_cost")
-                return Price(each, output, read or each, write or each)
-    return CAUTIOUS
+    table, heading = Path(spec.origin).with_name(TABLE).read_bytes(), f'"{name}": '.encode()
+    if (place := table.find(heading + b"{")) < 0:
+        return None
+    start = place + len(heading)
+    entry = json.JSONDecoder().raw_decode(table[start : start + 50_000].decode(errors="ignore"))[0]
+    output = entry.get("output_cost_per_token") or 0
+    if (each := entry.get("input_cost_per_token")) and (output or entry.get("mode") == "embedding"):
+        read, write = entry.get("cache_read_input_token_cost"), entry.get("cache_creation_input_token_cost")
+        return Price(each, output, read or each, write or each)
+    return None

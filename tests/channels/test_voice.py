@@ -71,7 +71,7 @@ async def room(app, tmp_path, monkeypatch):
         for frame in frames(PAUSE + SPEECH + PAUSE):
             sound.put_nowait(frame)
 
-    monkeypatch.setitem(sys.modules, "channels.voice.microphone", SimpleNamespace(frames=microphone))
+    monkeypatch.setitem(sys.modules, "channels.voice.microphone", SimpleNamespace(frames=microphone, __spec__=None))
     spoken.touch()
     (script := tmp_path / SPEAKER).write_text(f"#!/bin/sh\ncat >> {spoken}\nwhile [ -e {hold} ]; do sleep 0.02; done\n")
     script.chmod(0o700)
