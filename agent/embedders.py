@@ -57,10 +57,7 @@ class Embedders:
 
             async def one(text: str) -> Sequence[float]:
                 async with slots:
-                    vectors: list[Sequence[float]] = await asyncio.wrap_future(
-                        self._threads.submit(local.embed, [text])
-                    )
-                    return vectors[0]
+                    return await asyncio.wrap_future(self._threads.submit(local.embed, text))
 
             return await asyncio.gather(*map(one, texts))
 

@@ -47,7 +47,8 @@ OFF_TOPIC = (
 
 
 async def open_embedder(name, _):
-    return partial(asyncio.to_thread, Model(*(on_disk(name, os.environ) or fetch(name))).embed)
+    model = Model(*(on_disk(name, os.environ) or fetch(name)))
+    return partial(asyncio.to_thread, lambda texts: [*map(model.embed, texts)])
 
 
 def recall_over(database, model):

@@ -8,6 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from pydantic import BeforeValidator, Field, NonNegativeInt
+from sqlalchemy import func, select
 
 from memory.database import Database, T, Work
 from memory.discovery import load
@@ -16,6 +17,7 @@ from memory.recall.indexer import Indexer, OpenEmbedder
 from memory.recall.passages import index_again
 from memory.recall.traits import is_small_talk
 from memory.section import Section
+from memory.tables.search import passages
 
 if TYPE_CHECKING:
     from memory.recall.search import Search
@@ -58,6 +60,10 @@ class Recall:
     async def catch_up(self) -> None:
         """Returns once everything stored so far is indexed: by its words alone, if the embedder is out of reach."""
         await self.indexer.catch_up()
+
+    async def behind(self) -> int:
+        """How many passages only their words find so far."""
+        return int(await self._database.value(select(func.count()).where(passages.c.serial.is_(None))))
 
     async def rebuild(self) -> None:
         """Makes the indexes again from the log, a little at a time, so that searches find everything meanwhile."""

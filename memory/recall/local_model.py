@@ -27,15 +27,12 @@ class Model:
             self._tokenizer.enable_truncation(LONGEST_TOKENS)
             self._tokenizer.no_padding()
             self._inputs = [given.name for given in self._session.get_inputs()]
-            self._embed("hello")  # a model of another kind must fail here, and not in a turn
+            self.embed("hello")  # a model of another kind must fail here, and not in a turn
         except Exception as error:  # neither library has a base class for its errors
             raise Fault(f"{weights} could not be loaded ({error}); check EMBEDDING_MODEL.") from None
 
-    def embed(self, texts: Sequence[str]) -> list[Sequence[float]]:
+    def embed(self, text: str) -> Sequence[float]:
         """One at a time: an int8 model scales a batch as a whole, so a text's vector would depend on its company."""
-        return [self._embed(text) for text in texts]
-
-    def _embed(self, text: str) -> Sequence[float]:
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._session.run(None, {name: inputs[name] for name in self._inputs})[0][0]

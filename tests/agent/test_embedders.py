@@ -1,3 +1,4 @@
+import asyncio
 import os
 
 import pytest
@@ -35,6 +36,26 @@ async def test_a_providers_embeddings_are_charged(app, model, each_database):
         await finds_the_paraphrase(app, model)
         spent = {row["source"]: row["cost"] for row in await app.assistant.ledger.report(0, "source")}
         assert spent["embedding"] >= 0.03
+
+
+async def test_an_import_counts_down_its_vectors(app, tmp_path, monkeypatch):
+    monkeypatch.setattr("tools.packs.imports.running.PROGRESS_SECONDS", 0.01)
+    (note := tmp_path / "Health.md").write_text(FACT)
+    go_on = asyncio.Event()
+
+    class Slow(Embeddings):
+        async def handle(self, request):
+            await go_on.wait()
+            return await super().handle(request)
+
+    async with Slow() as provider:
+        await app.start(EMBEDDING_MODEL="openrouter/embedder", OPENROUTER_BASE_URL=provider.url)
+        asked = {"json": {"path": str(note)}, "headers": {"Accept": "text/event-stream"}}
+        async with app.http.stream("POST", "/imports", **asked) as response:
+            async for line in response.aiter_lines():
+                if "left to index by meaning: 1" in line:
+                    go_on.set()
+        assert go_on.is_set() and await app.assistant.recall.behind() == 0
 
 
 @pytest.mark.skipif(not on_disk(DEFAULT, os.environ), reason=f"needs `python -m memory.recall.download {DEFAULT}`")

@@ -16,9 +16,11 @@ from memory.imports.items import Source
 from memory.imports.report import Report
 from memory.imports.summaries import Summaries, SummarySettings
 from memory.imports.voices import Voices
+from memory.recall import Recall
 from tools.packs.imports.settings import Settings
 
 PROMPT = Path(__file__).with_name("summary.md")
+PROGRESS_SECONDS = 2
 
 
 async def run_import(
@@ -37,9 +39,19 @@ async def run_import(
     importer = Importer(assistant.database, assistant.log, home, voices, summaries, limit, dry_run, on_progress)
     report = await importer.run(sources)
     if not dry_run and report.stopped != CANCELLED:
-        on_progress("Indexing for search…")
-        await assistant.recall.catch_up()
+        await _embed(assistant.recall, on_progress)
     return report
+
+
+async def _embed(recall: Recall, on_progress: Callable[[str], None]) -> None:
+    """This takes far longer than the reading did."""
+    embedding = asyncio.create_task(recall.catch_up())
+    try:
+        while not (await asyncio.wait([embedding], timeout=PROGRESS_SECONDS))[0]:
+            on_progress(f"Words find it already; passages left to index by meaning: {await recall.behind():,}")
+        embedding.result()
+    finally:
+        embedding.cancel()
 
 
 def receipt(assistant: Assistant, report: Report) -> str:
