@@ -59,6 +59,13 @@ class Verdict(IntEnum):
     REFUSE = 2
 
 
+_DANGERS = {
+    Risk.WRITE_HIGH: "it sends, spends or changes something outside my memory",
+    Risk.EXECUTE: "it runs or installs a program",
+    Risk.DESTRUCTIVE: "it may not be possible to undo",
+}
+
+
 @dataclass(frozen=True, slots=True)
 class Stakes:
     """What one call would do."""
@@ -111,7 +118,7 @@ def decide(
     elif cost_needs_approval:
         reason = f"it costs about ${stakes.cost:.2f}"
     elif stakes.risk is Risk.DESTRUCTIVE or (weighty and not (proven and autonomy is Autonomy.AUTONOMOUS)):
-        reason = f"its risk is {stakes.risk}"
+        reason = f"{_DANGERS[stakes.risk]} ({stakes.risk})"
     else:
         reason = ""
 

@@ -85,8 +85,8 @@ async def test_the_blocklist_refuses_and_destruction_asks_even_when_autonomous(a
         ("echo ~/.famulus/token", "blocklist"),
         ("echo My-Org/Secret-Repo", "blocklist"),
         ("echo perform", "perform"),
-        ("echo git push --force", "its risk is DESTRUCTIVE"),
-        ("echo rm x", "its risk is DESTRUCTIVE"),
+        ("echo git push --force", "possible to undo (DESTRUCTIVE)"),
+        ("echo rm x", "possible to undo (DESTRUCTIVE)"),
     ]:
         assert said in str(await use(app, model, Call("run_shell", command=command))), command
 
