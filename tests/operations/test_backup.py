@@ -3,8 +3,10 @@ import json
 import math
 import random
 import tracemalloc
+from contextlib import suppress
 
 import pytest
+from isal import igzip
 from sqlalchemy import func, select
 
 from agent.forgetting import Forgetting
@@ -127,6 +129,9 @@ async def test_damage_anywhere_is_refused_and_leaves_nothing(app, saved, second,
     whole, chance = saved.read_bytes(), random.Random(1)
     for place in (10, 20, 40, len(whole) - 1, *(chance.randrange(22, len(whole) - 12) for _ in range(15))):
         for broken in (whole[:place], whole[:place] + bytes([whole[place] ^ 0xFF]) + whole[place + 1 :]):
+            with suppress(Exception):  # a changed byte in an unused part of a Huffman table damages nothing
+                if place > 22 and igzip.decompress(broken) == igzip.decompress(whole):
+                    continue
             saved.write_bytes(broken)
             with pytest.raises(Fault, match=r"damaged|not a Famulus archive|is encrypted"):
                 restore(Config(second.variables), saved)
