@@ -1,6 +1,6 @@
 """The search indexes. Triggers keep them in step with the log, so no writer can forget to."""
 
-from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text, text
+from sqlalchemy import Boolean, Column, Double, ForeignKey, Index, Integer, LargeBinary, Table, Text
 
 from memory.tables import RAW_DDL, Id, metadata
 from memory.tables.log import events
@@ -31,7 +31,8 @@ passages = Table(
     Index(None, "serial", "id"),
 )
 UNTRUSTED = passages.c.untrusted.is_(True)
-Index("ix_passages_untrusted", passages.c.id, sqlite_where=UNTRUSTED, postgresql_where=text("untrusted IS true"))
+for dialect, true in (("sqlite", "1"), ("postgresql", "true")):  # an Index would import both dialects at each start
+    RAW_DDL.append((dialect, f"CREATE INDEX ix_passages_untrusted ON passages (id) WHERE untrusted IS {true}"))
 
 # Events that were added or rewritten. Each transaction empties this before it commits.
 unindexed = Table("unindexed", metadata, Column("event", ForeignKey(events.c.id, ondelete="CASCADE"), primary_key=True))

@@ -64,7 +64,8 @@ async def test_the_migrations_make_the_schema_that_a_new_home_gets(tmp_path):
     await (await open_sqlite(tmp_path / "new")).close()
     with create_engine(f"sqlite:///{tmp_path}/migrated").begin() as connection:
         migrations.migrate(connection)
-        ours = {"include_name": lambda name, kind, _: kind != "table" or name in metadata.tables}
+        declared = {*metadata.tables, *(index.name for table in metadata.tables.values() for index in table.indexes)}
+        ours = {"include_name": lambda name, kind, _: kind not in ("table", "index") or name in declared}
         assert compare_metadata(MigrationContext.configure(connection, opts=ours), metadata) == []
     objects = "SELECT type, name, CASE type WHEN 'trigger' THEN sql END FROM sqlite_master ORDER BY name"
     new, migrated = (sqlite3.connect(tmp_path / name).execute(objects).fetchall() for name in ("new", "migrated"))

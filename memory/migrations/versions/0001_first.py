@@ -9,6 +9,8 @@ down_revision = None
 
 RAW_DDL = [
     ("postgresql", "CREATE TABLE latest_writes (writer text PRIMARY KEY, mark bigint NOT NULL)"),
+    ("sqlite", "CREATE INDEX ix_passages_untrusted ON passages (id) WHERE untrusted IS 1"),
+    ("postgresql", "CREATE INDEX ix_passages_untrusted ON passages (id) WHERE untrusted IS true"),
     ("sqlite", "CREATE VIRTUAL TABLE words USING fts5(terms, content='', tokenize='ascii', prefix=5)"),
     (
         "sqlite",
@@ -449,14 +451,6 @@ def upgrade() -> None:
     op.create_index(op.f("ix_passages_serial_id"), "passages", ["serial", "id"], unique=False)
     op.create_index(op.f("ix_passages_thread_id"), "passages", ["thread", "id"], unique=False)
     op.create_index(op.f("ix_passages_time"), "passages", ["time"], unique=False)
-    op.create_index(
-        "ix_passages_untrusted",
-        "passages",
-        ["id"],
-        unique=False,
-        sqlite_where=sa.text("untrusted IS 1"),
-        postgresql_where=sa.text("untrusted IS true"),
-    )
     op.create_table(
         "pending",
         sa.Column("event", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
