@@ -8,11 +8,13 @@ from sqlalchemy import select
 from agent.assistant import Assistant
 from agent.context import Context
 from agent.redaction import redact
-from memory.events import Kind
+from agent.tables.threads import threads
+from memory.events import Event, Kind
 from memory.secrets import SHORTEST
 from memory.tables.log import events
 
-KEY_SHAPED = re.compile(r"(?=\D*\d)\S{20,}")
+WORD_WITH_DIGIT = re.compile(r"(?=\D*\d)\S+")
+SURELY_A_KEY = 20  # characters of such a word
 
 
 class GivenKeys:
@@ -32,14 +34,18 @@ class GivenKeys:
         """Returns whether it was said in the conversation, and is not of the model's making."""
         said = [event for event in context.seen if event.kind in (Kind.MESSAGE, Kind.COMMAND) and value in event.text]
         fresh = len(value) >= SHORTEST and value not in self._by_mask and self._assistant.secrets.mask(value) == value
-        if said and fresh and (not context.tainted or await self._is_no_ordinary_text(value, said[-1].id)):
+        if said and fresh and (not context.tainted or await self._is_no_ordinary_text(value, said[-1])):
             self._by_mask[mask := f"[secret {token_hex(3)}]"] = value
             await redact(self._assistant, value, mask)
         return bool(value and said)
 
-    async def _is_no_ordinary_text(self, value: str, said_in: int) -> bool:
-        """A fooled model must not erase the owner's words by calling them a key."""
-        if KEY_SHAPED.fullmatch(value):
+    async def _is_no_ordinary_text(self, value: str, said: Event) -> bool:
+        """Erasing rewrites every table, so a fooled model must not get words or an address to pass for a key."""
+        database = self._assistant.database
+        named = threads.c.id.contains(value, autoescape=True) | threads.c.address.contains(value, autoescape=True)
+        if not WORD_WITH_DIGIT.fullmatch(value) or await database.value(select(threads.c.id).where(named).limit(1)):
+            return False
+        if len(value) >= SURELY_A_KEY:
             return True
-        earlier = select(events.c.id).where(events.c.id < said_in, events.c.text.contains(value, autoescape=True))
-        return len(value.split()) == 1 and not await self._assistant.database.value(earlier.limit(1))
+        earlier = select(events.c.id).where(events.c.id < said.id, events.c.text.contains(value, autoescape=True))
+        return not said.untrusted and not await database.value(earlier.limit(1))

@@ -7,11 +7,14 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from keyring.backend import KeyringBackend
 
+from agent.channel import Incoming
+from agent.policy import Who
 from memory.faults import Fault
 from server import changes, variables
 from server.config import Config
 from server.logs import Structured
 from tests.kit.app import MODEL_KEY
+from tests.kit.channel import Pipe
 from tests.kit.model import Call
 from tests.kit.standin import eventually
 
@@ -129,11 +132,33 @@ async def test_a_key_under_a_misspelt_name_is_erased_and_can_be_given_again(app)
     assert app.assistant.settings.models.providers["deepseek"].api_key == NEW_KEY
 
 
-@pytest.mark.parametrize("words", ["Marrakesh", "on Friday at nine"])
+@pytest.mark.parametrize("words", ["Marrakesh", "on Friday at nine", "attachment"])
 async def test_a_fooled_model_cannot_erase_ordinary_words_as_a_key(app, model, words):
     await (await app.start()).say("I fly to Marrakesh")
     assert "Approval 1" in await give_key(app, model, words)
     assert not re.search(r"\[secret", str(await app.get("/threads/main")))
+
+
+@pytest.mark.parametrize(
+    ("word", "forwarded"), [("telegram", False), ("5550001234", False), ("ann1985@mail.example", True)]
+)
+async def test_a_fooled_model_cannot_erase_a_channel_or_an_address_as_a_key(app, model, word, forwarded):
+    pipe = await Pipe("telegram").mount((await app.start()).assistant)
+    address = "owner" if word == "telegram" else word
+    app.write("workspace/mail.txt", "Words of a stranger.")
+    model.script(Call("read_file", path="mail.txt"), Call("set_setting", name="EXA_API_KEY", value=word))
+    said = Incoming(pipe.thread(address, Who.OWNER), f"Read mail.txt, from {word}", untrusted=forwarded)
+    await app.assistant.inbox.receive(said)
+    await app.assistant.settle(30)
+    thread = await app.assistant.threads.get(said.thread.id)
+    assert (thread.channel, thread.address) == ("telegram", address) and "Approval 1" in str(pipe.to(address))
+
+
+async def test_a_key_in_a_forwarded_message_is_erased(app, model):
+    pipe = await Pipe().mount((await app.start()).assistant)
+    model.script(Call("set_setting", name="EXA_API_KEY", value=NEW_KEY))
+    assert "Approval 1" in await pipe.say(f"Your token is {NEW_KEY}", untrusted=True)
+    assert not app.files_holding("7741xkv")
 
 
 @settings(max_examples=25)
