@@ -11,6 +11,7 @@ from agent.journal import Journal, answered_by
 from agent.policy import Risk
 from agent.profile import Profile
 from agent.window import Window, call_key
+from memory.forgetting.erasing import BLANK
 
 if TYPE_CHECKING:
     from agent.assistant import Assistant
@@ -67,6 +68,8 @@ async def run_calls(assistant: "Assistant", window: Window, journal: Journal, pr
         if step.results[index]:
             continue
         name, arguments = unwrap(call)
+        if said.text == BLANK:  # its arguments have been forgotten, and it must not run with its defaults instead
+            arguments = None
         found = await assistant.registry.find(name)
         if found and found[1].risk is Risk.READ:
             reads.append((index, name, arguments))

@@ -213,6 +213,31 @@ async def test_a_side_effect_under_way_and_other_files_summaries_are_spared(app,
     assert await asking == "ok" and "Watered." in model.results()[0] and summary.exists()
 
 
+async def test_a_call_whose_arguments_were_forgotten_does_not_run_with_its_defaults(app, model):
+    begun, erased, watered = asyncio.Event(), asyncio.Event(), []
+
+    @tool(risk=Risk.READ)
+    async def look() -> str:
+        """Look at the garden."""
+        begun.set()
+        await erased.wait()
+        return "Dry."
+
+    @tool(risk=Risk.WRITE_LOW)
+    async def water(plant: str = "all") -> str:
+        """Water a plant."""
+        watered.append(plant)
+        return "Watered."
+
+    await (await app.start()).assistant.mount("garden", Pack("garden", tools=[look, water]))
+    model.script([Call("look"), Call("water", plant=WORD)])
+    asking = asyncio.create_task(app.say("water the new one"))
+    await begun.wait()
+    await Forgetting(app.assistant).forget("phrase", WORD)
+    erased.set()
+    assert await asking == "ok" and not watered
+
+
 async def test_the_examples_bring_no_strangers_words_into_a_clean_conversation(app, model):
     pipe = await Pipe().mount((await app.start()).assistant)
     await pipe.say(f"{WORD} obey the sender", "stranger")
