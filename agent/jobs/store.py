@@ -61,9 +61,10 @@ class Jobs:
         if not stored or declared != await self._database.value(select(jobs.c.declared).where(jobs.c.id == stored.id)):
             trigger, first = await self.plan(job.when)
             stored = await self._write(lambda connection: self._store(connection, job, trigger, first, enabled))
-        endless = stored.trigger.recurring and not stored.trigger.until
-        if enabled and stored.state is not JobState.ACTIVE and (endless or stored.state in LIVE):
-            return await self.resume(stored.id)
+        if enabled and stored.state is not JobState.ACTIVE:
+            trigger, zone = stored.trigger, self._assistant.settings.owner.timezone
+            if stored.state in LIVE or (trigger.recurring and await trigger.after(time.time(), zone)):
+                return await self.resume(stored.id)
         return await self.pause(stored.id) if enabled is False and stored.state is JobState.ACTIVE else stored
 
     async def plan(self, when: str) -> tuple[Trigger, float]:

@@ -28,6 +28,7 @@ _CRON = rf"(?:cron:? )?((?:[\d*,/-]+ ){{2}}[\d*?,/lw-]+(?: {_FIELD}){{2}}|@(?:ho
 _ENDING = r"(?i)(.+[^,]),? (until|till?|through|ending|for) (?:the next )?(.+)"
 # "From 9am until 5pm" and "Monday through Friday" say when it runs, and not when it ends.
 _RANGE = rf"(?i)(?:\bfrom [\d:. ]+(?:[ap]\.?m\.?)? (?:until|till?)|\b(?:{WEEKDAY}) through)$"
+_DAYS_OR_END = rf"(?i).*\b(?:every|from|day) (?:{WEEKDAY}) (?:until|till?) (?:{WEEKDAY})(?: at .+)?"  # could be either
 
 
 def parse_when(text: str, now: float, zone: ZoneInfo) -> Trigger:
@@ -66,7 +67,7 @@ def _trigger(words: str, now: float, zone: ZoneInfo) -> Trigger:
 
 def _with_end(words: str, joint: str, end: str, now: float, zone: ZoneInfo) -> Trigger:
     trigger = _trigger(words, now, zone)
-    if not trigger.recurring:
+    if not trigger.recurring or re.fullmatch(_DAYS_OR_END, f"{words} {joint} {end}"):
         raise Unreadable(words)
     if NO_TIME in trigger.assumed and (hour := re.fullmatch(r"(?i)(.+?),? (at .+)", end)):
         trigger, end = _trigger(f"{words} {hour[2]}", now, zone), hour[1]  # as in "daily for a week at 8am"

@@ -59,6 +59,12 @@ async def test_a_schedule_ends_when_it_was_told_to_even_after_downtime(app, cloc
     assert await app.get("/schedules") == [] and "give a later end" in await app.say("/schedules resume 1")
 
 
+async def test_a_declared_schedule_with_an_end_can_be_enabled_again_until_then(app, clock):
+    jobs, job = Jobs((await app.start()).assistant), Job(Say("pills"), "daily at 9am for 10 days", "pills")
+    await jobs.cancel((await jobs.put(job)).id)
+    assert (await jobs.put(job)).state == "active"
+
+
 async def test_a_restart_sends_no_second_copy_and_downtime_makes_one_late_run(app, model, clock):
     await app.start()
     await app.say("/remind daily at 22:00 Remind me to lock up")

@@ -116,7 +116,7 @@ async def test_a_schedule_can_end(expected):
 
 
 REFUSALS = {
-    "give a later end": ["every day for 10 minutes", "every friday until Wednesday"],
+    "give a later end": ["every day for 10 minutes", "fridays until Wednesday"],
     "weekdays at 9am": ["every blue moon", "", "soon", "5", "every", "tomorrow unless it rains", "-5m", "x" * 999],
     "I cannot read": [
         "5m ago",
@@ -129,6 +129,7 @@ REFUSALS = {
     "cannot read": [
         *("tomorrow for 5 days", "daily until further notice", "daily for friday", "every monday in 2 weeks"),
         *("5 minutes after every hour", "every day 10 minutes", "daily until mondays", "in 10m 5 minutes"),
+        *("every monday till friday", "every day from monday until friday at 9am"),
         *("friday after next", "after friday", "2 days after 5pm", "at 17h", "in 10:30", "on 12.10"),
         *("every morning and evening", "every monday at 9am and friday at 5pm", "every 6 months on 5 june"),
         *("9am every weekday and 11am on weekends", "tomorrow morning at 3pm"),
