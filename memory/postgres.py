@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import orjson
 import psycopg
+from psycopg.conninfo import conninfo_to_dict
 from sqlalchemy import Connection, Engine, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
@@ -167,10 +168,15 @@ def _set_up(connection: Connection) -> None:
 
 async def open_postgres(url: str) -> Database:
     def lane(*, writes: bool) -> PostgresLane:
-        role: dict[str, Any] = {"application_name": WRITER, "options": "-c lock_timeout=1s"} if writes else {}
+        def connect() -> psycopg.Connection[Any]:
+            if not writes:
+                return psycopg.connect(url, **CONNECTING)
+            options = f"{conninfo_to_dict(url).get('options', '')} -c lock_timeout=1s"
+            return psycopg.connect(url, application_name=WRITER, options=options, **CONNECTING)
+
         engine = create_engine(
             "postgresql+psycopg://",
-            creator=lambda: psycopg.connect(url, **role, **CONNECTING),
+            creator=connect,
             poolclass=NullPool,
             hide_parameters=True,
             json_serializer=lambda value: orjson.dumps(value).decode(),

@@ -162,6 +162,18 @@ async def test_a_write_whose_commit_got_no_answer_happens_once(database_url, com
         await database.close()
 
 
+async def test_the_options_in_the_url_hold_for_writers_as_for_readers(database_url):
+    with psycopg.connect(database_url) as connection:
+        connection.execute("CREATE SCHEMA own")
+    joint = "&" if "?" in database_url else "?"
+    database = await lanes.open_postgres(f"{database_url}{joint}options=-csearch_path%3Down")
+    try:
+        await State(database).set("kept", 1)
+        assert await State(database).get("kept") == 1
+    finally:
+        await database.close()
+
+
 async def test_an_unreachable_database_is_one_sentence(app, database_url):
     with pytest.raises(Fault, match="FAMULUS_DATABASE_URL") as caught:
         await app.start(FAMULUS_DATABASE_URL=database_url.replace("famulus@", "famulus:hunter2hunter2@") + "x")
