@@ -45,7 +45,7 @@ class GivenKeys:
         named = threads.c.id.contains(value, autoescape=True) | threads.c.address.contains(value, autoescape=True)
         if not WORD_WITH_DIGIT.fullmatch(value) or await database.value(select(threads.c.id).where(named).limit(1)):
             return False
-        if len(value) >= SURELY_A_KEY:
-            return True
+        if said.untrusted and len(value) < SURELY_A_KEY:
+            return False
         earlier = select(events.c.id).where(events.c.id < said.id, events.c.text.contains(value, autoescape=True))
-        return not said.untrusted and not await database.value(earlier.limit(1))
+        return not await database.value(earlier.limit(1))

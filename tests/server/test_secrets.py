@@ -132,9 +132,9 @@ async def test_a_key_under_a_misspelt_name_is_erased_and_can_be_given_again(app)
     assert app.assistant.settings.models.providers["deepseek"].api_key == NEW_KEY
 
 
-@pytest.mark.parametrize("words", ["Marrakesh", "on Friday at nine", "attachment"])
+@pytest.mark.parametrize("words", ["Marrakesh", "on Friday at nine", "attachment", "XX00BANK01234567890123"])
 async def test_a_fooled_model_cannot_erase_ordinary_words_as_a_key(app, model, words):
-    await (await app.start()).say("I fly to Marrakesh")
+    await (await app.start()).say("I fly to Marrakesh, and pay from XX00BANK01234567890123")
     assert "Approval 1" in await give_key(app, model, words)
     assert not re.search(r"\[secret", str(await app.get("/threads/main")))
 
