@@ -11,6 +11,7 @@ from agent.jobs import Job, Jobs, Task
 from agent.threads import Thread
 from server import lock
 from server.cluster import dispatcher, election, relay
+from server.cluster.queue import SCHEMA
 from server.config import Config
 from server.runtime import open_runtime
 from tests.kit.app import ROOT, InProcess
@@ -190,3 +191,25 @@ async def test_a_database_restart_is_only_a_pause(machine, model, postgres, data
     model.script(crash)
     assert [await only.say("first"), await only.say("second")] == await only.replies() == ["ok", "ok"]
     await restarting[0]
+
+
+async def test_a_job_that_a_crash_brought_back_does_not_hold_its_thread(machine, database_url):
+    """The queue's last commits may be undone, and a worker that was idle meanwhile sees no statement fail."""
+    only = await machine()
+    assert await only.say("first") == "ok"
+    async with await psycopg.AsyncConnection.connect(database_url, autocommit=True) as session:
+
+        async def rows(query, *values):
+            return await (await session.execute(query, values or None)).fetchall()
+
+        async def ended():
+            return not await rows("SELECT id FROM procrastinate_jobs")
+
+        await session.execute(f"SET search_path = {SCHEMA}")
+        await eventually(ended)
+        undone = """INSERT INTO procrastinate_jobs (queue_name, task_name, lock, status, worker_id)
+            SELECT %s, 'turn', %s, 'doing', id FROM procrastinate_workers RETURNING id"""
+        assert await rows(undone, *[dispatcher._lock(("main", False))] * 2)
+        ours = "datname = current_database() AND query LIKE 'LISTEN %procrastinate%'"
+        await eventually(lambda: rows(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {ours}"))
+    assert await asyncio.wait_for(only.say("second"), 40) == "ok"
