@@ -142,8 +142,11 @@ class Timings:
         return times
 
     async def forgetting(self):
-        forget = partial(self.app.post, "/memory/forget", confirm=True)
-        return {"POST /memory/forget": await timed(lambda: forget(text=next(self.words)))}
+        async def say_and_forget():  # with nothing to erase, the text index would not be rewritten
+            await self.app.say(said := next(self.words), self.thread())
+            assert (await self.app.post("/memory/forget", text=said, confirm=True))["messages"]
+
+        return {"a message, then POST /memory/forget": await timed(say_and_forget)}
 
     async def archives(self):
         archive, restored = self.app.folder / "backup", OwnProcess(self.app.folder / "restored", self.app.model)
