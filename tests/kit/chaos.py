@@ -161,6 +161,7 @@ class Chaos:
         return {
             "messages": len(self.accepted),
             "answered with a failure": sum("pong-" not in reply for _, reply, _ in answered),
+            "of those, given up after restarts": sum("restarts without progress" in reply for _, reply, _ in answered),
             "tool calls reported as unknown": len(
                 self._rows("SELECT 1 FROM events WHERE kind = 'result' AND text LIKE 'Outcome unknown%'")
             ),
