@@ -16,10 +16,10 @@ SETTLED_SECONDS = 10  # a service that has run this long since a failure counts 
 
 
 class Supervisor:
-    def __init__(self, secrets: Secrets) -> None:
+    def __init__(self, secrets: Secrets, longest_wait: float | None = None) -> None:
         self.health: dict[str, str] = {}  # "ok", or why the service is failing
         self.lead: Callable[[str, Callable[[], Awaitable[Any]]], Awaitable[Any]] | None = None  # picks one machine
-        self._secrets = secrets
+        self._secrets, self._longest_wait = secrets, longest_wait
         self._services: dict[str, asyncio.Task[None]] = {}
         self.errands: set[asyncio.Task[None]] = set()
 
@@ -63,7 +63,7 @@ class Supervisor:
             finally:
                 timer.cancel()
             await asyncio.sleep(wait)
-            wait = min(wait * 2, LONGEST_WAIT)
+            wait = min(wait * 2, self._longest_wait or LONGEST_WAIT)
 
 
 async def cancel(*tasks: asyncio.Task[Any]) -> None:

@@ -26,7 +26,7 @@ async def joined(assistant: Assistant, url: str, reload_settings: Callable[[], A
     assistant.supervisor.lead = election.lead
     await dispatcher.open()
     # These outlast the assistant's own services, since turns need them until the very end.
-    links = Supervisor(assistant.secrets)
+    links = Supervisor(assistant.secrets, longest_wait=4)  # every turn waits for them
     links.start("relay", relay.run)
     links.start("turns", dispatcher.work)
     links.start("sweep", partial(election.lead, "sweep", dispatcher.sweep))
