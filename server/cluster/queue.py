@@ -44,9 +44,11 @@ class Connector(procrastinate.PsycopgConnector):
         self.broken = asyncio.Event()
 
     async def listen_notify(self, *arguments: Any, **options: Any) -> None:
-        with suppress(ConnectorException):
-            await super().listen_notify(*arguments, **options)
-        self.broken.set()
+        """The stock one gives up if it cannot connect again at once, and leaves each turn to wait for a poll."""
+        while True:
+            with suppress(ConnectorException):
+                await super().listen_notify(*arguments, **options)
+            await asyncio.sleep(1)
 
     async def _loop_notify(self, *arguments: Any, **options: Any) -> None:
         """A crash can undo the end of a job, and may show only here: the pool replaces connections in silence."""

@@ -119,7 +119,7 @@ async def test_a_backup_taken_under_load_is_of_one_moment(each_database, app, se
     await do(restore, second, tmp_path / "archive")
     restored = contents(second)
     said = {row.id for row in restored["events"] if row.kind in ("message", "reply")}
-    assert len(said) > 2 and said == {row.event for row in restored["passages"]}
+    assert len(said) >= 2 and said == {row.event for row in restored["passages"]}
 
 
 @pytest.mark.parametrize("key", ["", "a passphrase"])

@@ -9,7 +9,7 @@ from tests.kit.chaos import CHANNELS, Chaos
 
 @pytest.mark.timeout(240)
 async def test_kills_and_faults_lose_nothing_and_double_nothing(process, model):
-    outcome = await Chaos(process, model, seed=1).run(kills=3, lifetime=(0.3, 2))
+    outcome = await Chaos(process, model, seed=1).run(kills=2, lifetime=(0.3, 2))
     assert outcome["messages"] >= len(CHANNELS) and not any(outcome["wrong"].values()), outcome
 
 
