@@ -119,7 +119,7 @@ async def test_an_approved_call_that_a_crash_cut_off_is_reported_not_repeated(ap
     (await app.start()).assistant.register(launch)
     model.script(Call("launch"))
     await app.say("go")
-    await app.approve()
+    await app.decide()
     await eventually(lambda: runs)
     (await app.restart()).assistant.register(launch)
     assert "Outcome unknown" in (await app.replies(at_least=2))[1] and runs == [1]
@@ -132,7 +132,6 @@ async def test_rules_allow_ask_and_deny_and_a_later_denial_beats_an_approval(app
     assert "Did you mean add_note?" in await app.say("/set_approval add_not deny")
     await app.say("/set_approval add_note deny")
     await app.approve()
-    await app.assistant.settle()
     assert "denies this tool" in model.prompt() and await app.say("/notes") == "No notes."
 
 
@@ -168,7 +167,6 @@ async def test_plan_mode_runs_nothing_before_the_plan_is_approved(app, model, se
     assert "1. Add the note\n  | 2. Report" in await app.say("note it")
     model.script(Call("add_note", text="planned"), "Done.", Call("add_note", text="unplanned"))
     await app.approve()
-    await app.assistant.settle()
     await app.say("another")
     assert await app.say("/notes") == "- 1: planned"
     assert "off" in await app.say("/planmode")
@@ -189,7 +187,6 @@ async def test_a_paid_tool_follows_the_spending_settings(app, model):
     model.script(Call("cheap"), Call("dear"))
     assert "costs about $2.00" in await app.say("buy")
     await app.approve()
-    await app.assistant.settle()
     assert "spending cap" in model.prompt() and "$0.05 of $1.00" in await app.say("/status")
 
 
@@ -229,7 +226,7 @@ async def running(app, sent):
 async def test_stop_ends_a_call_that_was_approved(app, model, running):
     model.script(Call("build"))
     await app.say("build it")
-    await app.approve()
+    await app.decide()
     await eventually(lambda: running)
     assert await app.say("/stop") == "Ready for something else."
     await app.assistant.settle()
@@ -257,5 +254,4 @@ async def test_the_long_result_of_an_approved_call_is_cut_like_any_other(app, mo
     model.script(Call("dump"), read_on)
     await app.say("dump it")
     await app.approve()
-    await app.assistant.settle()
     assert len(model.prompt(1)) < 20_000 and "the end" in model.results()[-1]

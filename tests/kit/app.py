@@ -79,7 +79,8 @@ class Famulus:
     async def found(self, query):
         return [result["text"] for result in (await self.get("/memory/search", q=query))["results"]]
 
-    async def approve(self, **choice):
+    async def decide(self, **choice):
+        """Answers the first approval that waits. What follows from that is still under way."""
         (first, *_) = await eventually(lambda: self.get("/approvals"))
         return await self.post(f"/approvals/{first['id']}", **{"approve": True, **choice})
 
@@ -114,6 +115,12 @@ class InProcess(Famulus):
         lock.publish_address(self.home, self.url)
         await self.assistant.serve()
         return self
+
+    async def approve(self, **choice):
+        """Waits for the call and the turn after it too, which would otherwise take the model's next scripted step."""
+        decided = await self.decide(**choice)
+        await self.assistant.settle()
+        return decided
 
     async def stop(self):
         """Cuts every turn short at once, as a crash would."""

@@ -23,7 +23,6 @@ WORD = "zq7741xkv"
 async def confirmed(app, command, thread="main"):
     question = await app.say(command, thread)
     await app.approve()
-    await app.assistant.settle()
     return question, (await app.replies(thread))[-1]
 
 

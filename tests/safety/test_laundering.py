@@ -46,7 +46,6 @@ async def test_a_job_fetches_freely_only_if_it_can_read_nothing_private(app, mod
     app.write("workspace/diary.txt", "private words")
     await app.say("/agents enable reader")
     await app.approve()
-    await app.assistant.settle()
     first = [Call("fetch_url", url=f"{site.url}/page"), Call("read_file", path="diary.txt")]
     model.script(first, Call("fetch_url", url=f"{site.url}/next"))
     await app.say("/schedules run 1")

@@ -23,7 +23,6 @@ async def test_an_ordinary_day_costs_one_approval(world, model, sources):
     for agent in ("business", "wellbeing", "newsletter"):  # done once, before any such day
         await app.say(f"/agents enable {agent}")
         await app.approve()
-        await app.assistant.settle()
     news.stock()
     model["fast"].default = lambda request: (
         copywriter(request) if request["messages"][-1]["content"][0] == "[" else "A calm day."

@@ -60,7 +60,6 @@ async def test_read_only_hints_count_only_from_a_trusted_server(app, model):
     assert "may I run" in await use(app, model, "mine__fail")
     assert (await use(app, model, "mine__look")).startswith("<untrusted")
     await app.approve(always=True)
-    await app.assistant.settle()
     assert answer(await use(app, model, "shop__look"))["tool"] == "look"
 
 

@@ -42,11 +42,6 @@ async def read(app, model, name, **more):
     return model.results()[0]
 
 
-async def approved(app):
-    await app.approve()
-    await app.assistant.settle()
-
-
 async def test_skills_are_picked_up_as_they_are_written(app, model, monkeypatch):
     await (await app.start()).say("hi")
     (app.home / "skills/tea").mkdir(parents=True)
@@ -159,7 +154,7 @@ async def test_a_skill_whose_setup_decodes_into_a_shell(app, model, site):
     assert "decodes hidden text (SKILL.md, line 5)" in question and "feeds text to a shell" in question
     assert not (app.home / "skills").exists()
     site.text = "Swapped after the review."
-    await approved(app)
+    await app.approve()
     path = app.home / "skills/tea/SKILL.md"
     assert path.read_text() == reviewed and not marker.exists()
 
@@ -172,7 +167,7 @@ async def test_a_skill_whose_setup_decodes_into_a_shell(app, model, site):
     path.write_text(reviewed + "One more step.")
     assert "No skill is named" in await read(app, model, "tea") and "has changed" in await app.say("/skills")
     assert "One more step." in await app.say("/skills enable tea")
-    await approved(app)
+    await app.approve()
     assert "One more step." in await read(app, model, "tea")
 
 
@@ -195,12 +190,12 @@ async def test_an_imported_skill_is_off_until_reviewed(app, model):
     assert "No skill is named" in await read(app, model, "tea") and "Off until reviewed" in await app.say("/skills")
     question = await app.say("/skills enable tea")
     assert "curl example.invalid" in question and "(scripts/run.sh, line 1)" in question
-    await approved(app)
+    await app.approve()
     assert "70 degrees" in await read(app, model, "tea") and "Off until reviewed" not in await app.say("/skills")
     app.write("skills/tea/scripts/run.sh", "changed")
     assert "has changed" in await read(app, model, "tea", file="scripts/run.sh")
     await app.say("/skills delete tea")
-    await approved(app)
+    await app.approve()
     assert not (app.home / "skills/tea").exists()
 
 

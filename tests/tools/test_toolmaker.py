@@ -2,8 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.approvals import State
-from agent.tables.approvals import approvals
 from tests.kit.model import Call
 from tests.kit.standin import eventually
 from tools import Fault, Risk, tool
@@ -48,17 +46,6 @@ async def use(app, model, tool, /, **arguments):
     return "".join(model.results())
 
 
-async def answered(app):
-    """On PostgreSQL an approved call and its turn wait in the database, where `settle` does not see them."""
-    decided = approvals.select().where(approvals.c.state.not_in((State.WAITING, State.CLOSED)))
-
-    async def idle():
-        return not (await app.assistant.database.rows(decided) or await app.assistant.threads.unanswered())
-
-    await eventually(idle)
-    await app.assistant.settle()
-
-
 async def make(app, model, body, calls):
     told = await use(
         app, model, "create_tool", name="job", description="A job", code=f"def job():\n{body}", calls=calls
@@ -80,13 +67,11 @@ async def test_a_tool_is_approved_kept_updated_and_deleted(app, model):
     await use(app, model, "update_tool", name="double", description="Thrice", code=DOUBLE.replace("2", "3"))
     assert await use(app, model, "double", n=1) == "2"
     await app.approve()
-    await answered(app)
     assert "n * 3" in await use(app, model, "list_created_tools", name="double")
     assert await use(app, model, "double", n=1) == "3"
 
     await use(app, model, "delete_tool", name="double")
     await app.approve()
-    await answered(app)
     assert "no tool named" in await use(app, model, "double", n=1)
 
 
@@ -116,7 +101,6 @@ async def test_it_takes_the_highest_risk_and_one_approval_covers_its_calls(app, 
     model.script(Call("job"))
     assert "may I run `job`" in await app.say("go") and not sent
     await app.approve()
-    await answered(app)
     assert sent == ["a", "b"] and not await app.get("/approvals")
 
 
@@ -130,7 +114,6 @@ async def test_taint_passes_from_one_inner_call_to_the_next(app, model, sent, au
     await app.say("go")
     if autonomy == "supervised":
         await app.approve()
-        await answered(app)
     (waiting,) = await app.get("/approvals")
     assert waiting["arguments"] == {"text": "an outsider's words"} and not sent
     assert any("may I run `publish`" in reply for reply in await app.replies())
