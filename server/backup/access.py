@@ -1,5 +1,6 @@
 """One long transaction on the home's database, whichever it is, beside any server that runs."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
@@ -11,7 +12,7 @@ from sqlalchemy.exc import OperationalError
 from memory import cipher, migrations
 from memory.discovery import submodules
 from memory.faults import Fault
-from memory.postgres import CONNECTING, WRITER_LOCK, unreachable
+from memory.postgres import CONNECTING, WRITER, WRITER_LOCK, unreachable
 from memory.sqlite import SqliteFile
 from memory.tables import metadata
 from server.config import Config
@@ -21,6 +22,8 @@ from server.storage import DATABASE, encryption_keys
 Transaction = Callable[..., AbstractContextManager[Connection]]  # takes `writes`
 # What `doctor`, or a start that nobody spoke to, leaves in a database.
 BOOKKEEPING = ("usage", "reservations", "state", "codes", "embedder", "shared_files")
+LINGER_SECONDS = 2  # a session outlives its process for a moment
+_WRITERS = f"SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name = '{WRITER}'"
 
 
 def reach(config: Config) -> Transaction:
@@ -47,6 +50,7 @@ def filling(config: Config) -> Iterator[Connection]:
     if server_settings(config).database_url:
         with reach(config)(writes=True) as connection:
             if _merely_opened(connection, config):
+                _refuse_if_served(connection)
                 migrations.drop_schema(connection)
             yield connection
         return
@@ -73,6 +77,16 @@ def _merely_opened(connection: Connection, config: Config) -> bool:
         fix = "use a new FAMULUS_HOME" if connection.dialect.name == "sqlite" else "use a new, empty one"
         raise Fault(f"The database of {config.home} is already in use, and restore never overwrites; {fix}.")
     return True
+
+
+def _refuse_if_served(connection: Connection) -> None:
+    """The home's lock does not keep out other machines."""
+    deadline = time.monotonic() + LINGER_SECONDS
+    while connection.exec_driver_sql(_WRITERS).scalar():
+        if time.monotonic() > deadline:
+            raise Fault("Famulus is running on this database, and restore never overwrites; stop it on every machine.")
+        time.sleep(0.05)
+        connection.exec_driver_sql("SELECT pg_stat_clear_snapshot()")
 
 
 @contextmanager

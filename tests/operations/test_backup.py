@@ -100,6 +100,14 @@ async def test_a_home_that_was_only_opened_is_still_empty(each_database, app, sa
     assert not second.files_holding(WORD)
 
 
+async def test_a_database_that_another_machine_serves_is_not_cleared(app, saved, second, postgres):
+    await second.start(FAMULUS_DATABASE_URL=(url := postgres.new_database()))
+    app.variables["FAMULUS_DATABASE_URL"] = url
+    with pytest.raises(Fault, match="stop it on every machine"):
+        await do(restore, app, saved)
+    assert await second.say("hi") == "ok"
+
+
 async def test_values_that_json_or_postgresql_lack_do_not_stop_a_move(app, saved, second, postgres):
     second.variables["FAMULUS_DATABASE_URL"] = postgres.new_database()
     alter(app, events.update().where(events.c.id == 1).values(text="a\0\0 \\\0 \\u0000\t\\N\r\n", time=math.inf))
