@@ -1,3 +1,4 @@
+import gc
 import os
 
 import keyring
@@ -14,6 +15,10 @@ from tests.kit.web import Site
 tune_process()
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk through every library
 
 
 @pytest.fixture(autouse=True)

@@ -20,7 +20,7 @@ from tests.kit.model import Call, Deltas
 from tests.kit.standin import eventually
 from tools import Risk, tool
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")]
 expect.set_options(timeout=30_000)
 MARKUP = "<img src=x onerror=alert(1)>"
 FITS = "[...document.querySelectorAll('html, main, .tabs')].every((each) => each.scrollWidth <= each.clientWidth)"

@@ -6,6 +6,8 @@ import pytest
 
 from tests.kit.chaos import CHANNELS, Chaos
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.timeout(240)
 async def test_kills_and_faults_lose_nothing_and_double_nothing(process, model):

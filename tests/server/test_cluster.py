@@ -20,6 +20,8 @@ from tests.kit.model import HANG, Call
 from tests.kit.standin import eventually
 from tools import tool
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
@@ -166,7 +168,7 @@ async def test_files_settings_approvals_jobs_and_the_budget_are_shared(machine, 
     model.cost = 0.6
     model.script(Call("launch"))
     await one.say("go")
-    await two.approve()
+    await two.decide()
     await two.replies(at_least=3)
     assert ran == [1] and "spending cap" in await one.say("more") and "spending cap" in await two.say("more")
     await two.say("/remind in 1s stretch", "reminders")

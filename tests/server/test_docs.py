@@ -113,6 +113,7 @@ def test_each_link_leads_somewhere():
     assert not broken
 
 
+@pytest.mark.slow
 async def test_the_python_api_example(process, model):
     model.script(Call("to_fahrenheit", celsius=100), "It is 212 °F.")
     (example,) = blocks("docs/python.md", "python")
@@ -145,6 +146,7 @@ def shell(app, tmp_path):
 MODES, *COMMANDS = blocks("RUNNING.md", "sh")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", MODES.splitlines(), ids=lambda line: line.partition("#")[0].strip())
 async def test_each_mode_starts_answers_and_stops(process, model, line):
     _, *arguments = shlex.split(line.replace("8080", "0"), comments=True)
@@ -166,6 +168,7 @@ async def test_each_mode_starts_answers_and_stops(process, model, line):
     assert await running.wait() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", COMMANDS, ids=lambda script: script.split()[1])
 async def test_the_commands_for_running_it(app, shell, script):
     if not shutil.which("curl") and "curl" in script:
@@ -177,6 +180,7 @@ async def test_the_commands_for_running_it(app, shell, script):
     assert await shell(script.replace("http://127.0.0.1:5000", app.url))
 
 
+@pytest.mark.slow
 async def test_the_move_to_postgresql(app, shell, postgres):
     await (await app.start()).say("The spare key is under the blue pot")
     await app.stop()

@@ -9,6 +9,7 @@ from tests.kit.app import TOKEN
 LEFT_OUT = r"^/(events|imports$|doctor|memory/palace)"
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(240)
 async def test_no_request_that_the_schema_suggests_breaks_the_server(process):
     await process.start(NEWSLETTER_SOURCES="none")  # or /newsletter would read the real ones
