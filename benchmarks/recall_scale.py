@@ -19,6 +19,7 @@ from recall import MODEL, recall_over
 
 from memory.events import OWNER
 from memory.sqlite import open_sqlite
+from server.tuning import tune_process
 
 DIMENSIONS = 384
 VOCABULARY, COMMONEST, BATCH, QUESTIONS = 50_000, 30, 20_000, 200  # the commonest ranks are stop words
@@ -82,4 +83,5 @@ if __name__ == "__main__":
         if not file.exists():
             with ProcessPoolExecutor(1) as pool:
                 pool.submit(build_now, file, arguments.events).result()
+        tune_process()  # as the server does
         asyncio.run(measure(file))

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from memory.events import OWNER
 from memory.recall.query import Scope
 from memory.tables.search import PLACE_BITS, passages
 
-BLOCK, PAGE = 65536, 2000
+# A larger scratch array would be mapped afresh by the allocator each time, which takes longer than the sums on it.
+BLOCK = 32768
+PAGE = 2000
 RESCORED = 16  # for each passage that is wanted
 Entry = tuple[int, str, bool, bytes]  # a passage's id, audience, whether it is untrusted, and its vector
 _STORED = (
@@ -47,8 +50,9 @@ def _signs(vectors: Sequence[bytes]) -> NDArray[np.uint64]:
 
 def _closest(distances: NDArray[Any], wanted: int, farthest: int) -> NDArray[np.intp]:
     """Their places. Distances are small whole numbers, so bisecting for the cut is quicker than partitioning."""
-    cut = bisect_left(range(farthest), wanted, key=lambda limit: int(np.count_nonzero(distances <= limit)))
-    near = np.flatnonzero(distances <= cut)
+    within = partial(np.less_equal, distances, out=np.empty(len(distances), bool))
+    cut = bisect_left(range(farthest), wanted, key=lambda limit: int(np.count_nonzero(within(limit))))
+    near = np.flatnonzero(within(cut))
     return near[np.argsort(distances[near], kind="stable")[:wanted]]
 
 
@@ -107,7 +111,7 @@ class Index:
         if not blocks:
             return []
         distances = np.concatenate([self._distances(block, size, asked, scope) for block, size in blocks])
-        wanted = limit * RESCORED * (1 + len(blocks) // 4) + len(scope.known)
+        wanted = limit * RESCORED * (1 + len(blocks) // 8) + len(scope.known)
         close = _closest(distances, wanted, len(vector))
         picks = [(block, close[close // BLOCK == number] % BLOCK) for number, (block, _) in enumerate(blocks)]
         ids = np.concatenate([block.ids[places] for block, places in picks])
@@ -118,7 +122,9 @@ class Index:
         return [passage for passage in best if passage >> PLACE_BITS not in scope.known][:limit]
 
     def _distances(self, block: Block, size: int, asked: NDArray[np.uint64], scope: Scope) -> NDArray[Any]:
-        distances: NDArray[Any] = np.bitwise_count(block.signs[:, :size] ^ asked[:, None]).sum(axis=0, dtype=np.uint16)
+        distances = np.zeros(size, np.uint16)
+        for signs, word in zip(block.signs, asked, strict=True):
+            distances += np.bitwise_count(signs[:size] ^ word)
         scopes = block.scopes[:size]
         barred = scopes == 0 if scope.audience == OWNER else scopes >> 1 != self._audiences.get(scope.audience, -1)
         distances[barred if scope.untrusted else barred | (scopes & 1 == 1)] = np.iinfo(np.uint16).max

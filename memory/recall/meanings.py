@@ -17,8 +17,9 @@ def meanings(vector: bytes, features: Features) -> dict[str, Column]:
     if not (embedded := np.array([each is not None for each in held])).any():
         return {}
     blank, crowded = bytes(len(vector)), embedded.sum() > CROWD
-    joined = b"".join(each or blank for each in held)
-    vectors = np.frombuffer(joined, np.int8).reshape(features.size, -1).astype(np.float32)
+    joined = b"".join(each or blank for each in (*held, None))  # the last row stands for a missing neighbour
+    padded = np.frombuffer(joined, np.int8).reshape(features.size + 1, -1).astype(np.float32)
+    vectors = padded[:-1]
     asked = np.frombuffer(vector, np.int8).astype(np.float32)
     asked /= _lengths(asked)
 
@@ -32,8 +33,11 @@ def meanings(vector: bytes, features: Features) -> dict[str, Column]:
     if crowded:
         vectors -= vectors.sum(axis=0) / np.float32(embedded.sum())
         vectors /= _lengths(vectors)[:, None]
-    padded = np.concatenate([vectors, np.zeros_like(vectors[:1])])
-    window = vectors + 0.7 * padded[features.steps["-1"]] + 0.5 * padded[features.steps["+1"]]
+    window, following = padded[features.steps["-1"]], padded[features.steps["+1"]]
+    window *= 0.7  # in place, since a new array of this size costs more than its sums
+    following *= 0.5
+    window += vectors
+    window += following
     return {
         "meaning": plain,
         "distinct meaning": scaled(np.einsum("ij,j", vectors, asked)),
