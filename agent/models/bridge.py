@@ -32,6 +32,8 @@ async def stream(target: Target, body: Mapping[str, Any], home: Path) -> Chunks:
     if "claude" in target.model:
         first, *between, last = body["messages"]  # litellm's own injection takes longer than the rest of the call
         body = {**body, "messages": [_cached(first), *between, _cached(last)]}
+    if target.provider == "openai":
+        options["store"] = False  # its Responses API would keep each conversation, out of forgetting's reach
     if target.provider == "chatgpt":
         if not (home / LOGIN_FILE).exists():
             raise ModelFault("you are not signed in to ChatGPT; run `famulus login`")

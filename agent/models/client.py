@@ -14,7 +14,8 @@ from agent.ledger import Account, OverBudget
 from agent.models.catalog import Target, chain
 from agent.models.completion import Completion
 from agent.models.prices import Price, price_of
-from agent.models.request import ContextOverflow, ModelFault, PassingFault, Request
+from agent.models.quirks import adapted
+from agent.models.request import BadRequest, ContextOverflow, ModelFault, PassingFault, Request
 from agent.models.transports import Transports
 from agent.settings import Role
 
@@ -89,6 +90,11 @@ class Models:
                     raise
                 await asyncio.sleep(wait)
                 continue
+            except BadRequest:  # reasoning is refused if the prompt before it has changed, or another model wrote it
+                if (plain := request.without_reasoning()) == request:
+                    raise
+                request = plain
+                continue
             if completion.text or completion.calls:
                 return completion
             if was_empty:
@@ -100,6 +106,7 @@ class Models:
         max_tokens = settings.roles[request.role].max_tokens
         body: dict[str, Any] = {"messages": request.messages, "max_tokens": max_tokens, "stream": True}
         body |= {"stream_options": {"include_usage": True}, **({"tools": request.tools} if request.tools else {})}
+        body = adapted(target, body)
         if settings.dump_requests:
             dump = orjson.dumps({"model": str(target), **body}, option=orjson.OPT_INDENT_2).decode()
             await assistant.home.write(f"dumps/{time.time_ns()}-{request.role}.json", dump)

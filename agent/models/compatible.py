@@ -71,6 +71,7 @@ def _chunk(payload: bytes, target: Target) -> Mapping[str, Any]:
 def _error_text(body: bytes) -> str:
     try:
         error = orjson.loads(body)["error"]
-        return " ".join(str(error[name]) for name in ("message", "code") if isinstance(error.get(name), str))
+        parts = (error.get("message"), error.get("code"), (error.get("metadata") or {}).get("raw"))  # a gateway's cause
+        return " ".join(part for part in parts if isinstance(part, str))
     except (ValueError, LookupError, TypeError, AttributeError):
         return body.decode(errors="replace")

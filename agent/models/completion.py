@@ -85,12 +85,25 @@ class Completion:
                 self.reasoning[name] = self.reasoning.get(name, "") + text
         if items := delta.get("reasoning_items"):
             self.reasoning.setdefault("reasoning_items", []).extend(items)
+        for part in delta.get("reasoning_details") or ():
+            _join_detail(self.reasoning.setdefault("reasoning_details", []), part)
         for block in delta.get("thinking_blocks") or ():  # Anthropic streams a block's text, and its signature last
             if block.get("signature") or block.get("type") == "redacted_thinking":
                 blocks = self.reasoning.setdefault("thinking_blocks", [])
                 signed = sum(len(earlier.get("thinking", "")) for earlier in blocks)
                 thinking = {"thinking": self.reasoning.get("reasoning_content", "")[signed:]}
                 blocks.append({**block, **thinking} if block.get("signature") else block)
+
+
+def _join_detail(details: list[dict[str, Any]], part: Mapping[str, Any]) -> None:
+    """OpenRouter streams a block's text in parts, and then its signature. It wants the block back whole."""
+    last, kind = details[-1] if details else {}, part.get("type")
+    field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(str(kind))
+    if field and (last.get("type"), last.get("index")) == (kind, part.get("index")) and not last.get("signature"):
+        text = (last.get(field) or "") + (part.get(field) or "")
+        last |= {name: value for name, value in part.items() if value} | {field: text}
+    else:
+        details.append(dict(part))
 
 
 def _is_object(text: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import AsyncGenerator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from typing import Any
 
@@ -15,6 +15,7 @@ from memory.faults import Fault
 
 Chunks = AsyncGenerator[Mapping[str, Any]]
 IMAGE_CHARS = 6000  # about what a provider charges for a photo
+_PLAIN = ("role", "content", "tool_calls", "tool_call_id")
 _OVERFLOW = re.compile(
     r"context[ _](length|window|size)|(prompt|input|request) (is )?too (long|large)(?!.*per min)|maximum.{0,30}tokens",
     re.IGNORECASE,
@@ -41,6 +42,10 @@ class Request:
                 total += sum(len(part["text"]) if "text" in part else IMAGE_CHARS for part in content)
         return total
 
+    def without_reasoning(self) -> "Request":
+        plain = [{name: value for name, value in message.items() if name in _PLAIN} for message in self.messages]
+        return replace(self, messages=plain)
+
 
 class ModelFault(Fault):
     """This model will not answer this request."""
@@ -50,6 +55,10 @@ class PassingFault(ModelFault):
     def __init__(self, reason: str, retry_after: float | None = None) -> None:
         super().__init__(reason)
         self.retry_after = retry_after
+
+
+class BadRequest(ModelFault):
+    pass
 
 
 class ContextOverflow(ModelFault):
@@ -67,9 +76,9 @@ def fault_for(status: int, detail: str, provider: str, retry_after: str | None =
         return ModelFault(f"the account is out of credit ({said})")
     if status in (408, 409, 429) or status >= 500:
         return PassingFault(f"the provider answered {status} ({said})", _seconds(retry_after))
-    return ModelFault(
-        f"the provider answered {status} ({said})" + ("; check the model's name" if status == 404 else "")
-    )
+    if status == 404:
+        return ModelFault(f"the provider answered 404 ({said}); check the model's name")
+    return BadRequest(f"the provider answered {status} ({said})")
 
 
 def _seconds(retry_after: str | None) -> float | None:

@@ -17,6 +17,7 @@ from server.config import Config
 from server.settings import agent_settings
 from tests.kit.app import MODEL_KEY
 from tests.kit.model import HANG, Call, Deltas, Status
+from tests.kit.services import Service
 from tests.kit.standin import StandIn
 
 
@@ -112,6 +113,36 @@ async def test_reasoning_is_never_shown_and_an_empty_answer_is_retried_once(app,
     assert not [update for update in updates if update.kind == "text"]
 
 
+async def test_reasoning_goes_back_whole_within_a_turn_and_is_left_out_if_refused(app, model):
+    text, sealed = {"type": "reasoning.text", "index": 0}, {"type": "reasoning.encrypted", "index": 0, "data": "x"}
+    parts = [text | {"text": "Let "}, text | {"text": "me", "signature": ""}, text | {"signature": "signed"}, sealed]
+    call = {"index": 0, "id": "one", "function": {"name": "recall", "arguments": '{"query": "tea"}'}}
+    thinking = Deltas([*({"reasoning_details": [part]} for part in parts), {"tool_calls": [call]}])
+    model.script(thinking, Status(400, "Invalid `signature` in `thinking` block"), "Done.", thinking)
+    assert await (await app.start()).say("hi") == "Done."
+    first, again = (request["messages"][-2] for request in model.requests[1:])
+    assert first == again | {"reasoning_details": [text | {"text": "Let me", "signature": "signed"}, sealed]}
+    assert "reasoning_details" not in again
+    model.default = Status(400, "Something else")
+    assert "Something else" in await failure(app) and len(model.requests) == 6
+
+
+async def test_deepseek_finds_reasoning_on_every_earlier_answer(app, model):
+    model.script(Call("recall", query="tea"))
+    await app.start(AGENT_MODEL="deepseek/agent", DEEPSEEK_BASE_URL=f"{model.url}/v1", DEEPSEEK_API_KEY="key")
+    assert (await app.say("one"), await app.say("two")) == ("ok", "ok")
+    answers = [message for message in model.requests[-1]["messages"] if message["role"] == "assistant"]
+    assert [message["reasoning_content"] for message in answers] == [" ", " "]
+
+
+async def test_a_gateway_passes_on_its_providers_cause(app):
+    error = {"message": "Provider returned error", "code": 400, "metadata": {"raw": "images are not supported"}}
+    async with Service() as gateway:
+        gateway.routes["POST /chat/completions"] = {"error": error}
+        await app.start(AGENT_MODEL="openrouter/a/b", OPENROUTER_BASE_URL=gateway.url, OPENROUTER_API_KEY="key")
+        assert "images are not supported" in await failure(app)
+
+
 async def test_usage_is_recorded_by_role_and_source(app, model):
     model.cost = 0.25
     await (await app.start()).say("hi")
@@ -180,14 +211,14 @@ async def test_anthropic_through_litellm_with_caching_thinking_and_tools(app):
         *({"type": "input_json_delta", "partial_json": part} for part in ('{"text": "tea', ' at five"}')),
     )
     text = ({"type": "text", "text": ""}, {"type": "text_delta", "text": "Kept."})
-    async with Anthropic(429, [thinking, call], [text], 401) as anthropic:
+    async with Anthropic(429, [thinking, call], 400, [text], 401) as anthropic:
         await app.start(
             AGENT_MODEL="anthropic/claude-sonnet-5-5",
             ANTHROPIC_API_KEY="sk-ant-test-key",
             ANTHROPIC_BASE_URL=anthropic.url,
         )
         assert await app.say("remember tea") == "Kept."
-        last = anthropic.requests[-1]
+        last, again = anthropic.requests[-2:]
         assert "check ANTHROPIC_API_KEY" in await failure(app)
     assert last["system"][-1]["cache_control"] == {"type": "ephemeral"} and "cache_control" in json.dumps(
         last["messages"][-1]
@@ -197,15 +228,16 @@ async def test_anthropic_through_litellm_with_caching_thinking_and_tools(app):
         "thinking": "I should store it",
         "signature": "signed",
     }
+    assert again["messages"][1]["content"] == last["messages"][1]["content"][1:]
     assert await app.say("/recall") == "- tea at five"
     (row,) = await app.assistant.ledger.report(0, "model")
     assert row["cached_tokens"] == 2000
     assert row["cost"] == pytest.approx(2 * (100 * 2e-6 + 1000 * 1e-7 + 200 * 2.5e-6 + 10 * 1e-5))
 
 
-class ChatGpt(StandIn):
+class Responses(StandIn):
     async def handle(self, request):
-        self.authorization = request.headers["Authorization"]
+        self.authorization, self.body = request.headers["Authorization"], await request.json()
         item = {"type": "message", "id": "m", "role": "assistant", "status": "completed"}
         item["content"] = [{"type": "output_text", "text": "Subscribed.", "annotations": []}]
         usage = {"input_tokens": 9, "output_tokens": 2, "total_tokens": 11}
@@ -226,8 +258,15 @@ class ChatGpt(StandIn):
         )
 
 
+async def test_openai_is_told_to_keep_nothing_and_to_leave_schemas_as_they_are(app):
+    async with Responses() as service:
+        await app.start(AGENT_MODEL="openai/responses/gpt-6.2-sol", OPENAI_BASE_URL=f"{service.url}/api.openai.com/v1")
+        assert await app.say("hi") == "Subscribed."
+    assert service.body["store"] is False and {tool["strict"] for tool in service.body["tools"]} == {False}
+
+
 async def test_a_chatgpt_subscription_uses_the_stored_login(process):
-    async with ChatGpt() as service:
+    async with Responses() as service:
         await process.start(AGENT_MODEL="chatgpt/gpt-6.2-sol", CHATGPT_API_BASE=service.url)
         assert "famulus login" in await failure(process)
         login = {"access_token": "oauth-access", "expires_at": time.time() + 3600, "account_id": "a"}
