@@ -94,8 +94,10 @@ class Listing:
             if not path.is_file():
                 raise Fault(f"There is no file or folder at {source.origin}; check the path, and that it is mounted.")
             entry = _on_disk(name, source.origin, str(path), path.stat())
+            entry.open = source.unseal or entry.open
             with entry.open() as file:
                 self.single = file.read(2) != b"PK" or not (entry.suffix == ".zip" or zipfile.is_zipfile(file))
+                entry.size = file.seek(0, os.SEEK_END)
             self.entries = [entry] if self.single else list(self._unzip(entry, ""))
         except DAMAGE as error:
             raise Fault(f"Cannot import {source.origin}: {damage(error)}.") from None

@@ -1,10 +1,10 @@
 """What readers hand to the importer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import IO, Any, Literal, Protocol
 
 from memory.events import Kind
 
@@ -40,6 +40,7 @@ class Source:
     path: Path
     upload: str = ""  # the file's own name, if `path` is only a copy that was sent to us
     summarise: bool = False
+    unseal: Callable[[], IO[bytes]] | None = None  # opens an upload, which lies on disk encrypted
 
     @property
     def origin(self) -> str:

@@ -1,4 +1,5 @@
 import asyncio
+import os
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -64,6 +65,7 @@ def create_app(runtime: Runtime) -> Guard:
         strict_content_type=False,  # the token, not the content type, is what keeps other sites out
     )
     app.state.runtime = runtime
+    app.state.upload_key = os.urandom(32)  # never stored, so an upload that is left on disk cannot be read
 
     @app.exception_handler(Fault)
     async def explain(request: Request, fault: Fault) -> JSONResponse:

@@ -51,10 +51,11 @@ async def test_an_encrypted_home_makes_no_plain_copy(app, model, quick_keys, tmp
     await app.post("/message/files", content="Read it", thread_id="files", files=[attached])
     await app.replies("files", 1)
     report = (await app.http.post("/imports", json={"path": str(note), "summarise": True})).json()
-    upload = await app.http.put("/imports/uploads/pot.md", content=note.read_bytes())
+    await app.http.put("/imports/uploads/pot.md", content=note.read_bytes())
     await asyncio.to_thread(back_up, Config(app.variables), app.folder / "archive")
     assert not app.files_holding(WORD[2:]) and WORD not in caplog.text and not archive.is_plain(app.folder / "archive")
-    assert report["imported"] == 1 and "is encrypted" in report["text"] and "is encrypted" in upload.text
+    assert report["imported"] == 1 and "is encrypted" in report["text"]
+    assert (await app.post("/imports", upload="pot.md"))["imported"] == 1
 
 
 @pytest.mark.parametrize("flushes", [0, 1], ids=["before the rename", "after it"])

@@ -1,7 +1,10 @@
 import asyncio
+import io
 import json
+import random
 import shutil
 import sys
+import zipfile
 
 import pytest
 from sqlalchemy import select
@@ -122,6 +125,21 @@ async def test_an_upload_arrives_in_chunks_and_leaves_no_copy(app):
     await app.http.put(address, params={"offset": 20}, content=content[20:])
     assert counts(await app.post("/imports", upload="chat.jsonl")) == (1, 0, 0)
     assert await app.found("pond") == ["The pond is deep."] and not list((app.home / "import-uploads").iterdir())
+
+
+async def test_an_upload_is_never_plain_on_disk_and_a_restart_makes_it_start_again(app):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("Photo.png", random.Random(1).randbytes(200_000))
+        archive.writestr("Pond.md", "The newts are back.")
+    content, address = packed.getvalue(), "/imports/uploads/vault.zip"
+    await (await app.start()).http.put(address, content=content[:100])
+    await app.restart()
+    assert (await app.http.put(address, params={"offset": 100}, content=content[100:])).status_code == 409
+    for start, end in ((0, 65_536), (65_536, 150_000), (70_000, len(content))):
+        (await app.http.put(address, params={"offset": start}, content=content[start:end])).raise_for_status()
+    assert not app.files_holding("newts")
+    assert counts(await app.post("/imports", upload="vault.zip")) == (1, 0, 0)
+    assert await app.found("newts") == ["Pond\nThe newts are back."]
 
 
 async def test_ingest_runs_as_a_job_and_refresh_follows_it(app, vault):

@@ -1,6 +1,6 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Path, Query, Request, Response
 from pydantic import BaseModel, Field
@@ -22,9 +22,11 @@ from server.api.shared import (
     runtime_of,
     wants_stream,
 )
-from tools.packs.imports import Settings
-from tools.packs.imports.uploads import Uploads, WrongOffset
+from tools.packs.imports import Settings, uploads
 from tools.packs.imports.work import Work
+
+if TYPE_CHECKING:
+    from tools.packs.imports.sealed import SealedFile
 
 router = APIRouter(tags=["Imports"])
 PROGRESS_SECONDS = 0.5
@@ -52,14 +54,15 @@ async def start_import(request: Request, wanted: Wanted) -> dict[str, Any] | Res
 
     If the caller hangs up, the import of a path stops. That of an upload goes on, and reports to the thread `main`.
     """
-    assistant, settings, uploads = assistant_of(request), _settings(request), _uploads(request)
+    assistant, settings = assistant_of(request), _settings(request)
+    file = await _upload(request, wanted.upload) if wanted.upload else None
 
     def find() -> list[Source]:
-        if not wanted.upload:
+        if not file:
             return settings.sources(wanted.kind, wanted.path, assistant.home.folder, summarise=wanted.summarise)
-        if not uploads.path(wanted.upload).exists():
+        if not file.path.exists():
             raise Fault("No file of that name has been uploaded; send it to PUT /imports/uploads/{name} first.")
-        return [Source(wanted.kind, uploads.path(wanted.upload), wanted.upload, wanted.summarise)]
+        return [Source(wanted.kind, file.path, wanted.upload, wanted.summarise, file.open)]
 
     sources = await asyncio.to_thread(find)
 
@@ -70,8 +73,8 @@ async def start_import(request: Request, wanted: Wanted) -> dict[str, Any] | Res
                 assistant, settings, sources, on_progress, limit=wanted.limit, dry_run=wanted.dry_run
             )
         finally:
-            if wanted.upload and not wanted.dry_run:
-                await asyncio.to_thread(uploads.discard, wanted.upload)
+            if file and not wanted.dry_run:
+                await asyncio.to_thread(file.path.unlink, missing_ok=True)
         return {**report.as_json(), "text": running.receipt(assistant, report)}
 
     if wants_stream(request):
@@ -90,15 +93,14 @@ async def upload_chunk(
     request: Request, name: Annotated[str, Path(max_length=255)], offset: Annotated[int, Query(ge=0)] = 0
 ) -> dict[str, int]:
     """The body is at most 6 MB of the file, from `offset` on. The answer's `size` is the next chunk's offset."""
-    if assistant_of(request).home.encrypted:
-        raise Fault("An upload is a plain file, and this home is encrypted; import it by its path on the server.")
     chunk, most = await request.body(), _settings(request).upload_gigabytes
     if offset + len(chunk) > most * 10**9:
         raise HTTPException(413, f"An upload can be at most {most:g} GB; raise IMPORT_UPLOAD_GIGABYTES.")
-    try:
-        return {"size": await asyncio.to_thread(_uploads(request).write, name, offset, chunk)}
-    except WrongOffset as fault:
-        raise HTTPException(409, str(fault)) from None
+    file = await _upload(request, name)
+    if offset > (size := await asyncio.to_thread(file.size)):
+        raise HTTPException(409, f"Only {size} bytes of that file have arrived; go on from that offset.")
+    await asyncio.to_thread(file.write, offset, chunk)
+    return {"size": offset + len(chunk)}
 
 
 def _settings(request: Request) -> Settings:
@@ -108,8 +110,8 @@ def _settings(request: Request) -> Settings:
     return runtime.config.section(Settings, "packs", "imports")
 
 
-def _uploads(request: Request) -> Uploads:
-    return Uploads(assistant_of(request).home.folder)
+async def _upload(request: Request, name: str) -> "SealedFile":
+    return await uploads.find(assistant_of(request).home.folder, name, request.app.state.upload_key)
 
 
 async def _frames(assistant: Assistant, work: Run, upload: str) -> AsyncIterator[bytes]:

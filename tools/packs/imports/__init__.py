@@ -21,7 +21,7 @@ from memory.imports.items import Source, SourceKind
 from memory.imports.report import count_words
 from tools import Context, Fault, Result, Risk, tool
 from tools.packs.imports.settings import Settings
-from tools.packs.imports.uploads import Uploads
+from tools.packs.imports.uploads import sweep
 from tools.packs.imports.work import Work
 
 __all__ = ["Settings", "build"]
@@ -123,7 +123,7 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         "import notes, chat exports",
         tools=[import_memory, refresh_memory, list_imports, cancel_imports],
         commands=[ingest, refresh],
-        services={"uploads": Uploads(assistant.home.folder).sweep},
+        services={"uploads": lambda: sweep(assistant.home.folder)},
         everywhere=["uploads"],
         check=check if any(settings.paths.values()) else None,
     )
