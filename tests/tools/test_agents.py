@@ -25,6 +25,15 @@ async def test_a_file_adds_an_agent_at_once_and_a_broken_one_harms_no_other(app,
     assert "every perennial" not in model.prompt() and "gardener (plans the garden)" in model.prompt()
 
 
+async def test_a_file_needs_no_quotes_and_a_field_that_does_nothing_is_named(app):
+    duty = "schedules:\n  - task: Tell me: what is ripe?\n    when: every 24h\n"
+    app.write("agents/cook.md", f"---\nname: cook\ndescription: Use for: meals\ntools: Read\n{duty}---\nCook.")
+    app.write("agents/README.md", "My agents")
+    listed = await (await app.start()).say("/agents")
+    assert "**cook**: Use for: meals (supervised; schedules off; `tools:` is ignored)" in listed
+    assert "README" not in listed and "every 24h: Tell me: what is ripe?" in await app.say("/agents enable cook")
+
+
 async def test_an_agent_keeps_to_its_packs_its_memory_and_its_autonomy(app, model):
     app.write("agents/gardener.md", GARDENER.format("packs: files\nmemory: own\nautonomy: autonomous\nrole: coding\n"))
     app.write("context/personal.md", "I live at Rose Cottage")

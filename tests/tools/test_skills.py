@@ -124,7 +124,7 @@ async def test_the_nine_are_shipped_and_the_home_overrides_them(app, model):
     assert set(shipped) == NINE
     assert all(s.triggers and s.tools and s.recall_chars is not None and "Form of" in s.text for s in shipped.values())
     app.write("skills/coach.md", "Be brief.")
-    app.write("skills/bad.md", "---\ndescription: a: b\n---\nSteps.")
+    app.write("skills/bad.md", "---\ntools: [a\n---\nSteps.")
     assert await read(app, model, "coach") == "Be brief."
     listed = await app.say("/skills")
     assert all(f"- {name}:" in listed for name in NINE) and "bad.md: the front matter is not valid YAML" in listed
@@ -207,12 +207,27 @@ async def test_an_imported_skill_is_off_until_reviewed(app, model):
         '# Skill: Review\n## Trigger\nWhen asked about a "pull request" or “审查”.\n## Steps\nSay "hello".',
         "# Review\n## Triggers\n\n- pull request\n- 审查\n\nSteps.",
         "**Triggers:** pull request, 审查\n\nSteps.",
+        '---\ntriggers: "pull request", "审查"\n---\nSteps.',
     ],
 )
 def test_triggers_as_people_write_them(text):
     shelf = library.Shelf([skill := parse_skill(text, "review")])
     assert shelf.triggered("See this Pull-Request!") is skill and shelf.triggered("请审查代码") is skill
     assert not shelf.triggered("hello, pull requester")
+
+
+@pytest.mark.parametrize(
+    ("lines", "description"),
+    [
+        ("description: Use when: a file is a PDF", "Use when: a file is a PDF"),
+        ("description: Two uses:\r\n  merging, splitting", "Two uses: merging, splitting"),
+        ('description: "Merge" or "split"', '"Merge" or "split"'),
+        ('description: "PDFs: all of them"\nargument-hint: [file] [pages]', "PDFs: all of them"),
+    ],
+)
+def test_prose_in_the_front_matter_needs_no_quotes(lines, description):
+    skill = parse_skill(f"---\nname: pdf\n{lines}\ntools: files\n---\ndescription: stays")
+    assert (skill.description, skill.tools, skill.text) == (description, {"files"}, "description: stays")
 
 
 @given(st.lists(st.sampled_from(["---\n", "name:", "tools:", "triggers:", " [a]", " {a: b}", " ../x", "\n", "# "])))

@@ -30,6 +30,7 @@ def commands(
         except Fault as fault:
             parts.append(str(fault).rstrip("."))
         parts += [f"there is no pack or tool {name}" for name in await roster.unknown(agent.header.packs)]
+        parts += [f"`{field}:` is ignored" for field in agent.header.model_extra or () if field != "name"]
         parts += [f"{each.job.label} is failing" for each in active if each.failures]
         if pack := packs.get(agent.name):
             parts += filter(None, [pack.status and await pack.status(), pack.missing.rstrip(".")])

@@ -12,9 +12,8 @@ from agent.assistant import Assistant
 from agent.policy import Autonomy
 from agent.settings import Role
 from memory.faults import Fault
-from memory.frontmatter import split_front_matter
 from memory.section import CommaList, Maybe, Section
-from tools.parsing import slug, what_is_wrong
+from tools.parsing import slug, what_is_wrong, written_page
 
 MAIN = "main"
 Lower = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
@@ -26,7 +25,7 @@ class Schedule(Section):
 
 
 class Header(Section):
-    model_config = ConfigDict(extra="ignore")  # other assistants' agent files have fields of their own
+    model_config = ConfigDict(extra="allow")  # other assistants' agent files have fields of their own
 
     description: Annotated[str, Field(min_length=1)]
     packs: CommaList[str] = ()  # packs or single tools; if any are named, it has no others
@@ -56,7 +55,7 @@ class Agent:
 
 
 def parse(name: str, text: str, origin: str) -> Agent:
-    page = split_front_matter(text.replace("\xa0", " "))  # as pasted from a web page
+    page = written_page(text)
     properties: dict[str, Any] = {key.lower(): value for key, value in page.properties.items() if value != ""}
     if page.problem or "description" not in properties:
         raise Fault(f"{origin}: {page.problem or 'it should start with front matter that has a `description:` line'}.")
@@ -83,6 +82,8 @@ class Roster:
         texts = {name: (text, f"the {name} pack") for name, text in self._shipped.items() if name in packs}
         found: dict[str, Agent | Fault] = {}
         for file in home.list("agents/*.[mM][dD]") if (home.folder / "agents").is_dir() else ():
+            if file.lower() == "agents/readme.md":
+                continue
             try:
                 texts[slug(Path(file).stem)] = (home.read(file) or "", file)
             except Fault as fault:

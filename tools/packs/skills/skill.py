@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from memory.faults import Fault
-from memory.frontmatter import split_front_matter
-from tools.parsing import slug
+from tools.parsing import slug, written_page
 
 SKILL_CHARS = 100_000
 SCOPES = ("none", "core", "archive")
@@ -38,7 +37,7 @@ def parse_skill(text: str, name: str = "") -> Skill:
     """`name` serves if the text gives none. A Fault quotes nothing from the text, which may be an outsider's."""
     if len(text) > SKILL_CHARS:
         raise Fault(f"it is longer than {SKILL_CHARS:,} characters; move the detail into files beside it")
-    page = split_front_matter(text.replace("\xa0", " "))  # as pasted from a web page
+    page = written_page(text)
     if page.problem:
         raise Fault(f"{page.problem} (a value that holds a colon needs quotes)")
     if not (body := page.body.strip()):
