@@ -136,6 +136,15 @@ def test_a_wrong_file_names_its_fault(text, told):
     assert not servers and told in problem
 
 
+def test_entries_as_other_clients_write_them():
+    program = {"command": "~/bin/a", "args": ["~/notes", "b~/"], "cwd": "~", "env": {"DEBUG": True}, "url": ""}
+    listed = {"a": program, "b": {"httpUrl": "https://example.invalid"}, "c": {"command": "${NOPE}", "enabled": False}}
+    servers, problems = read_servers(json.dumps({"mcpServers": listed}), {"HOME": "/me"})
+    a, b = servers.values()
+    assert (a.command, a.args, a.cwd, a.env) == ("/me/bin/a", ("/me/notes", "b~/"), "/me", {"DEBUG": "true"})
+    assert b.url == "https://example.invalid" and not problems
+
+
 def test_secrets_are_found_wherever_an_entry_holds_them():
     program = {"command": "x", "args": ["--api-key", "one", "--token=two", "db://me:three@host"], "env": {"DIR": "/a"}}
     remote = {"url": "https://example.invalid/?apiKey=four", "headers": {"Authorization": "Bearer five"}}

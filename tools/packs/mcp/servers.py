@@ -25,7 +25,7 @@ class Entry(BaseModel):
     args: tuple[str, ...] = ()
     env: Annotated[dict[str, str], Field(repr=False)] = {}
     cwd: str | None = None
-    url: Annotated[str, Field(validation_alias=AliasChoices("url", "serverUrl"), pattern=r"^https?://\S+$")] = ""
+    url: str = Field("", validation_alias=AliasChoices("url", "serverUrl", "httpUrl"), pattern=r"^(https?://\S+)?$")
     headers: Annotated[dict[str, str], Field(repr=False)] = {}
     type: str = ""
     disabled: bool = False
@@ -65,7 +65,7 @@ def read_servers(text: str, variables: Mapping[str, str]) -> tuple[dict[str, Ent
     problems = []
     for title, fields in listed.items():
         try:
-            if isinstance(fields, dict) and fields.get("disabled") is True:
+            if isinstance(fields, dict) and (fields.get("disabled") is True or fields.get("enabled") is False):
                 continue
             if not 0 < len(name := safe_name(title)) <= 32 or name in servers:
                 raise Fault("it needs a name of its own, of up to 32 ASCII letters and digits")
@@ -101,4 +101,8 @@ def _filled(value: Any, variables: Mapping[str, str]) -> Any:
         return {name: _filled(item, variables) for name, item in value.items() if item is not None}
     if isinstance(value, list):
         return [_filled(item, variables) for item in value]
-    return re.sub(r"\$\{(?:env:)?(\w+)(?::-(.*?))?\}", fill, value) if isinstance(value, str) else value
+    if isinstance(value, bool):  # `env` takes only text, and a switch reads this too
+        return json.dumps(value)
+    if not isinstance(value, str):
+        return value
+    return re.sub(r"\$\{(?:env:)?(\w+)(?::-(.*?))?\}", fill, re.sub(r"^~(?=/|$)", "${HOME:-~}", value))
