@@ -54,6 +54,13 @@ async def make(app, model, body, calls):
     return told
 
 
+async def test_a_tool_that_is_written_as_a_script_does_not_run_its_demonstration(app, model):
+    code = f"from __future__ import annotations\n{DOUBLE}\nif __name__ == '__main__':\n    print(double(1))"
+    await app.start(AGENT_AUTONOMY="autonomous")
+    assert "is ready" in await use(app, model, "create_tool", name="double", description="Twice", code=code)
+    assert await use(app, model, "double", n=4) == "8"
+
+
 async def test_a_tool_is_approved_kept_updated_and_deleted(app, model):
     model.script(Call("create_tool", name="double", description="Twice a number", code=DOUBLE))
     assert "return n * 2" in await (await app.start()).say("make it")

@@ -15,7 +15,7 @@ from agent.tool import Arguments, Tool
 from memory.discovery import load
 from tools import Context, Fault, Result, Risk
 from tools.packs.toolmaker.relay import Relay, Waiting
-from tools.packs.toolmaker.source import imports_of, names_called, parameters_of
+from tools.packs.toolmaker.source import as_module, imports_of, names_called, parameters_of
 from tools.sandbox import Limits
 
 PREFIX = "created_tool:"
@@ -72,7 +72,7 @@ class CreatedTools:
         if unknown := sorted(names_called(code) - {*definition.calls, *dir(builtins)}):
             raise Fault(f"The code calls {', '.join(unknown)}: define each, or if it is a tool, list it in `calls`.")
         sandbox = (await load("tools.sandbox.monty")).Monty(self._limits)
-        if (tried := await sandbox.run(f"{code}\n{imports_of(code)}\nNone")).failed:
+        if (tried := await sandbox.run(f"{as_module(code)}\n{imports_of(code)}\nNone")).failed:
             raise Fault(f"The code fails in the sandbox, which runs a subset of Python:\n{tried.text[-2000:]}")
 
     async def risk(self, definition: Definition) -> Risk:
@@ -118,7 +118,7 @@ class CreatedTools:
         )
 
     async def _run(self, definition: Definition, arguments: Arguments, context: Context) -> Result:
-        name, code = definition.name, definition.code
+        name, code = definition.name, as_module(definition.code)
         if definition.packages:
             call = f"print({name}(**__import__('json').loads({json.dumps(arguments)!r})))"
             script = {"code": f"{code}\n{call}", "packages": list(definition.packages)}

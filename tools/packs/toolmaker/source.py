@@ -35,7 +35,14 @@ def parameters_of(name: str, code: str) -> list[Parameter]:
 def imports_of(code: str) -> str:
     """Every import, those inside functions too, so that a check meets the ones that the sandbox lacks."""
     found = (node for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Import | ast.ImportFrom))
-    return "\n".join(map(ast.unparse, found))
+    return "\n".join(line for line in map(ast.unparse, found) if not line.startswith("from __future__"))
+
+
+def as_module(code: str) -> str:
+    """Without its `if __name__ == "__main__":` block, which a sandbox would run at every call."""
+    tree = ast.parse(code)
+    tree.body = [node for node in tree.body if not ast.unparse(node).startswith("if __name__ == '__main__':")]
+    return ast.unparse(tree)
 
 
 def names_called(code: str) -> set[str]:
