@@ -126,6 +126,40 @@ async def test_the_password_does_not_follow_a_link_to_another_host(app, service)
     assert f"points to {elsewhere}" in (await use(app, "list_events")).text and len(service.requests) == 1
 
 
+async def test_a_new_event_passes_over_a_calendar_that_is_read_only(app, service, monkeypatch):
+    def listing(**privileges):
+        found = "".join(
+            f"<response><href>/{name}/</href><resourcetype><c:calendar/></resourcetype><current-user-privilege-set>"
+            f"<privilege><{privilege}/></privilege></current-user-privilege-set></response>"
+            for name, privilege in privileges.items()
+        )
+        home = "<response><href>/</href></response>"
+        return f'<multistatus xmlns="DAV:" xmlns:c="urn:ietf:params:xml:ns:caldav">{home}{found}</multistatus>'
+
+    monkeypatch.setattr("tools.packs.calendar.caldav.uuid4", lambda: "new")
+    service.routes |= {"PROPFIND /": listing(birthdays="write-properties", personal="write")}
+    service.routes |= dict.fromkeys(("REPORT /birthdays/", "REPORT /personal/"), '<multistatus xmlns="DAV:"/>')
+    service.routes["PUT /personal/new.ics"] = 201
+    await app.start(CALDAV_URL=service.url)
+    event = {"title": "Away", "start": "2027-03-06", "end": "2027-03-06", "approved": True}
+    assert (await use(app, "add_event", **event)).text.startswith("Added")
+    await configure(app, CALDAV_CALENDARS="birthdays")
+    assert "is read-only" in (await use(app, "add_event", **event)).text
+
+
+@pytest.mark.parametrize(
+    ("event", "last"),
+    [
+        ("DTSTART;TZID=Europe/London:20270327T220000|DTEND;TZID=Asia/Singapore:20270328T190000", "Sun 28 Mar 12:00"),
+        ("DTSTART:20270326T070000Z|DURATION:PT1H|RRULE:FREQ=DAILY;UNTIL=20270327", "Sat 27 Mar 07:00–08:00"),
+    ],
+)
+def test_an_end_in_another_zone_and_a_last_day_with_no_time(event, last):
+    zone = ZoneInfo("Europe/London")  # whose clocks change on the 28th
+    days = Span(datetime(2027, 3, 26, tzinfo=UTC), datetime(2027, 3, 30, tzinfo=UTC))
+    assert ical.read(ics(event), days, zone, ())[-1].span.spell(zone).endswith(last)
+
+
 def test_an_endless_or_broken_invitation_is_set_aside():
     day = Span(datetime(2027, 3, 1, tzinfo=UTC), datetime(2027, 3, 2, tzinfo=UTC))
     for event in ("DTSTART:19800101T000000Z|RRULE:FREQ=SECONDLY", "DTSTART:soon", "SUMMARY:No start"):

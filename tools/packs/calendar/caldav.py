@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 NAMES = {"d": "DAV:", "c": "urn:ietf:params:xml:ns:caldav"}
 _XMLNS = " ".join(f'xmlns:{prefix}="{name}"' for prefix, name in NAMES.items())
 PROPERTIES = f"""<d:propfind {_XMLNS}><d:prop><d:resourcetype/><d:displayname/><d:current-user-principal/>
-<c:calendar-home-set/><c:supported-calendar-component-set/></d:prop></d:propfind>"""
+<c:calendar-home-set/><c:supported-calendar-component-set/><d:current-user-privilege-set/></d:prop></d:propfind>"""
 QUERY = f"""<c:calendar-query {_XMLNS}><d:prop><d:getetag/><c:calendar-data/></d:prop><c:filter>
 <c:comp-filter name="VCALENDAR"><c:comp-filter name="VEVENT">
 <c:time-range start="{{:%Y%m%dT%H%M%SZ}}" end="{{:%Y%m%dT%H%M%SZ}}"/>
@@ -62,7 +62,11 @@ class CalDav:
         return Agenda(events, read.count(None))
 
     async def add(self, event: Event, repeat: Repeat, zone: ZoneInfo) -> None:
-        uid, calendar = str(uuid4()), (await self._calendars())[0]
+        if not (
+            calendar := next((url for url, found in (await self._calendars()).items() if _takes_events(found)), "")
+        ):
+            raise Fault("Each calendar is read-only; check CALDAV_URL and CALDAV_CALENDARS.")
+        uid = str(uuid4())
         content = await asyncio.to_thread(ical.new, uid, event, repeat, zone)
         await self._write(f"{calendar.rstrip('/')}/{uid}.ics", {"If-None-Match": "*"}, content)
 
@@ -87,16 +91,18 @@ class CalDav:
         if not response.is_success:
             raise Fault(f"The CalDAV server answered {response.status_code}, and changed nothing; check CALDAV_URL.")
 
-    async def _calendars(self) -> list[str]:
+    async def _calendars(self) -> dict[str, Element]:
+        """The properties of each, by its address."""
         url, found = (await self._ask("PROPFIND", self._server.url, PROPERTIES))[0]
         if _holds_events(found):
-            return [url]
+            return {url: found}
         if principal := _text(found, "d:current-user-principal/d:href"):
             url, found = (await self._ask("PROPFIND", self._join(url, principal), PROPERTIES))[0]
         home = self._join(url, _text(found, "c:calendar-home-set/d:href"))
+        listed = dict(await self._ask("PROPFIND", home, PROPERTIES, depth=1))
         calendars = sorted(
             (_text(found, "d:displayname") or unquote(url.rstrip("/").rpartition("/")[2]), url)
-            for url, found in await self._ask("PROPFIND", home, PROPERTIES, depth=1)
+            for url, found in listed.items()
             if _holds_events(found)
         )
         if not calendars:
@@ -107,7 +113,7 @@ class CalDav:
                 names = ", ".join(name for name, _ in calendars)
                 raise Fault(f"CALDAV_CALENDARS names {wanted!r}, but the calendars are: {names}.")
             chosen += urls
-        return list(dict.fromkeys(chosen)) or [url for _, url in calendars]
+        return {url: listed[url] for url in chosen or [url for _, url in calendars]}
 
     async def _ask(self, method: str, url: str, body: str, depth: int = 0) -> list[tuple[str, Element]]:
         headers = {"Depth": str(depth), "Content-Type": "application/xml; charset=utf-8"}
@@ -142,3 +148,9 @@ def _text(found: Element, path: str) -> str:
 def _holds_events(found: Element) -> bool:
     kinds = [each.get("name") for each in found.iterfind(".//c:supported-calendar-component-set/c:comp", NAMES)]
     return found.find(".//d:resourcetype/c:calendar", NAMES) is not None and (not kinds or "VEVENT" in kinds)
+
+
+def _takes_events(found: Element) -> bool:
+    """Birthdays, holidays and shared calendars often do not. A server need not say."""
+    granted = {each.tag for each in found.iterfind(".//d:current-user-privilege-set/d:privilege/*", NAMES)}
+    return not granted or any(f"{{DAV:}}{name}" in granted for name in ("all", "write", "write-content", "bind"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from copy import deepcopy
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -20,6 +20,8 @@ def read(text: str, span: Span, zone: ZoneInfo, owner: Collection[str]) -> list[
         calendar = _parse(text)
         if any(_too_frequent(rule, part.start) for part in calendar.events for rule in _all(part, "RRULE")):
             return None
+        for part in calendar.events:
+            _align(part)
         # A day wider, since dates and floating times have no zone until they are given the owner's.
         parts = recurring_ical_events.of(calendar).between(span.start - DAY, span.end + DAY)
         return [_event(part, zone) for part in parts if not _is_off(part, owner)]
@@ -100,6 +102,18 @@ def _placed(calendar: Any, part: Any, span: Span, zone: ZoneInfo) -> bytes:
 def _all(part: Any, name: str) -> list[Any]:
     found = part.get(name, [])
     return found if isinstance(found, list) else [found]
+
+
+def _align(part: Any) -> None:
+    """The library takes an event's length by the wall clock of its start, and a last day for that day's midnight."""
+    if not isinstance(start := part["DTSTART"].dt, datetime):
+        return
+    if start.tzinfo and "DTEND" in part and getattr(end := part["DTEND"].dt, "tzinfo", None):
+        part.DTEND = end.astimezone(start.tzinfo)
+    for rule in _all(part, "RRULE"):
+        if "UNTIL" in rule and not isinstance(last := rule["UNTIL"][0], datetime):
+            until = datetime.combine(last, time(23, 59, 59), start.tzinfo)
+            rule["UNTIL"] = [until.astimezone(UTC) if start.tzinfo else until]
 
 
 def _too_frequent(rule: Any, start: date) -> bool:
