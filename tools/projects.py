@@ -10,13 +10,16 @@ from memory.faults import Fault
 
 FILE = "context/projects.md"
 _HEADING = re.compile(r" {0,3}#{1,6}\s+(.+)")
+_UNDERLINED = re.compile(r"(?:\A|(?<=\n\n))(\w[^\n:]*)\n(?:=+|-+) *$", re.MULTILINE)  # Markdown's other heading
+_ASIDE = re.compile(r"<!--.*?(?:-->|\Z)|```(?:sh|bash|zsh|shell|console|python)\n.*?(?:```|\Z)", re.DOTALL)
+_ITEM = re.compile(r"\s+[-*+•] +(.+)")
 _FIELD = re.compile(r"\s*(?:[-*+•]|\d+[.)])?\s*[*_`]*([A-Za-z][A-Za-z _-]{1,24}?)[*_`]*\s?:(?:\*\*|__)?\s*(.*)")
 _REPO = re.compile(r"(?:(?:\w+://)?(?:[^@/\s]+@)?(?:www\.)?github\.com[:/])?([\w-]+/(?!\.+$)[\w.-]+?)(?:\.git)?", re.A)
 _KEYS = {
-    **dict.fromkeys(("repo", "repos", "repository", "repositories", "github"), "repos"),
+    **dict.fromkeys(("repo", "repos", "repository", "repositories", "github", "github-repo"), "repos"),
     **dict.fromkeys(("railway-service", "railway-services"), "services"),
-    **dict.fromkeys(("test", "tests"), "test"),
-    "path": "path",
+    **dict.fromkeys(("test", "tests", "test-command"), "test"),
+    **dict.fromkeys(("path", "local-path"), "path"),
     "priority": "priority",
     "railway-environment": "environment",
     "railway-project": "railway",
@@ -87,20 +90,34 @@ def repo_in(text: str) -> str | None:
 
 def parse(text: str) -> tuple[list[Project], list[str]]:
     projects, problems = [Project("project")], []
-    text = re.sub(r"<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text, flags=re.DOTALL)
-    for number, line in enumerate(text.replace("\xa0", " ").splitlines(), 1):
+    text = _ASIDE.sub(lambda aside: "\n" * aside[0].count("\n"), text.replace("\xa0", " "))
+    opened = ""  # a key with no value, whose items may be listed under it
+    for number, line in enumerate(_UNDERLINED.sub(r"# \1\n", text).splitlines(), 1):
+        key, value = _field(line)
+        if not key and (item := _ITEM.fullmatch(line)):
+            key, value = opened, item[1].strip()
+        else:
+            opened = key if key in ("repos", "services") and not value else ""
         if heading := _HEADING.fullmatch(line):
             projects.append(Project(heading[1].strip("#*_` \t")))
-        elif (field := _FIELD.fullmatch(line)) and (key := _KEYS.get(re.sub(r"[ _]", "-", field[1].strip().lower()))):
+        elif key:
             try:
-                projects[-1] = _with(projects[-1], key, field[2].strip())
+                projects[-1] = _with(projects[-1], key, value)
             except Fault as fault:
                 problems.append(f"{FILE}, line {number}: {fault}")
     return [each for each in projects if each.repos or each.path or each.services or each.priority], problems
 
 
+def _field(line: str) -> tuple[str, str]:
+    """Its key, if that is one of ours, and its value."""
+    field = _FIELD.fullmatch(line)
+    return (_KEYS.get(re.sub(r"[ _]", "-", field[1].strip().lower()), ""), field[2].strip()) if field else ("", "")
+
+
 def _with(project: Project, key: str, value: str) -> Project:
-    items = [item for each in re.split("[,;]", value) if (item := each.strip("`'\" "))]
+    if key != "test":  # where the shell reads the remark
+        value = value.partition(" # ")[0].strip()
+    items = [item for each in re.split("[,;]", re.sub(r" \([^()]*\)", "", value)) if (item := each.strip("`'\" "))]
     if key == "services":
         return replace(project, services=tuple(dict.fromkeys((*project.services, *items))))
     if key == "repos":
@@ -108,7 +125,9 @@ def _with(project: Project, key: str, value: str) -> Project:
         if None in repos:
             raise Fault("write a repository as OWNER/NAME, or as its address on github.com.")
         return replace(project, repos=tuple(dict.fromkeys((*project.repos, *filter(None, repos)))))
-    value = value.strip("`" if key == "test" else "`'\"")
+    value = code[1] if (code := re.match(r"`+([^`]+)`", value)) else value if key == "test" else value.strip("'\"")
+    if key in ("path", "railway") and value and getattr(project, key) not in ("", value):
+        raise Fault("this project has one already; give each project a `##` heading of its own.")
     if key == "path" and value and not value.startswith(("/", "~/")):
         raise Fault("a path must start with / or ~/.")
     return replace(project, **{key: value})  # type: ignore[arg-type]

@@ -101,6 +101,23 @@ def test_a_repository_may_be_written_in_any_usual_way(line):
     assert parse(f"## **Shop**\n- Status: busy\n{line}") == ([Project("Shop", ("acme/shop",))], [])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Shop\nrepo: a/b (private, old), a/c\npath: ~/shop  # laptop\ntest: `make test` (slow)",
+        "Shop\n====\n- Repos:\n  - a/b\n  - a/c\n- a/note\n- Local path: ~/shop\n- Test command: make test",
+        "## Shop\n- GitHub:\n  - **GitHub repo:** a/b, a/c\n---\n```sh\n# x\n```\npath: ~/shop\ntest: make test",
+    ],
+)
+def test_a_project_may_be_laid_out_in_any_usual_way(text):
+    assert parse(text) == ([Project("Shop", ("a/b", "a/c"), "~/shop", "make test")], [])
+
+
+def test_projects_that_share_a_heading_do_not_take_each_others_checkout():
+    (project,), (problem,) = parse("**A**\nrepo: a/a\npath: ~/a\n\n**B**\nrepo: b/b\npath: ~/b")
+    assert project.path == "~/a" and "line 7" in problem and "heading of its own" in problem
+
+
 def test_a_bad_line_is_named_and_harms_no_other():
     projects, problems = parse("# A\nrepo: acme/..\npath: code\n# B\nrepo: acme/b, acme/c")
     assert projects == [Project("B", ("acme/b", "acme/c"))] and "line 2" in problems[0] and "line 3" in problems[1]
