@@ -136,3 +136,17 @@ def test_a_body_that_names_a_file_is_not_a_feed(tmp_path):
     (path := tmp_path / "feed.xml").write_text('<rss version="2.0"><channel></channel></rss>')
     with pytest.raises(Fault, match="not an RSS"):
         parse("feed", "blog", Page("https://blog.example/feed", 200, "text/xml", bytes(path)))
+
+
+def test_entries_that_share_a_page_or_have_no_title_are_news():
+    entries = "".join(
+        f"<item><link>https://a.example/{link}</link><{tag}>{words}</{tag}></item>"
+        for link, tag, words in (
+            ("changes#dark", "title", "Dark mode"),
+            ("changes#export", "title", "Faster exports"),
+            ("post", "description", "Bees are back"),
+            ("post#ref=rss", "title", "The same post"),
+        )
+    )
+    found = parse("feed", "a", Page("https://a.example/", 200, "", f"<rss><channel>{entries}</channel></rss>".encode()))
+    assert [each.items[0].title for each in merge(found)] == ["Dark mode", "Faster exports", "Bees are back"]

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 TITLE_CHARS, SUMMARY_CHARS = 200, 600
 SAME_TITLE = 0.8
 _PAPER = re.compile(r"(?:(?:export\.)?arxiv\.org/(?:abs|pdf|html)|huggingface\.co/papers)/(\d{4}\.\d{4,5})")
+_TRACKING = re.compile(r"=|^(atom|rss|comments|more)\b")
 _FILLER = frozenset(
     ("a", "an", "and", "at", "by", "for", "from", "in", "is", "its", "of", "on", "the", "to", "via", "with")
 )
@@ -58,4 +59,5 @@ def _identity(link: str) -> str:
     place = re.sub(r"^(www|m|old)\.", "", parts.netloc) + parts.path.rstrip("/")
     if paper := _PAPER.match(place):
         return f"arxiv:{paper[1]}"
-    return f"{place}?{'&'.join(sorted(parts.query.split('&')))}"
+    entry = "" if _TRACKING.search(parts.fragment) else parts.fragment  # a changelog's entries share one page
+    return f"{place}?{'&'.join(sorted(parts.query.split('&')))}#{entry}"

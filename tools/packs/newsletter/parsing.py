@@ -45,7 +45,7 @@ def _feed(source: str, page: Page) -> Iterator[Item]:
         moment = entry.get("published_parsed") or dict(entry).get("updated_parsed")
         yield Item(
             source,
-            _soup(entry.get("title_detail", {})).get_text(),
+            _soup(entry.get("title_detail", {})).get_text().strip() or summary,  # a microblog's posts have none
             entry.get("link", ""),
             summary.rsplit("submitted by", 1)[0] if target else summary,
             calendar.timegm(moment) if moment else None,
