@@ -52,7 +52,8 @@ async def test_weather(app, service):
         {"name": "Portland", "admin1": state, "latitude": n, "longitude": n}
         for n, state in enumerate(("Oregon", "Maine"))
     ]
-    service.routes["GET /v1/search"] = Answers([{"results": towns}, {}, 503])
+    service.routes["GET /v1/search"] = Answers([{"results": towns}, {"results": towns}, {}, 503])
+    assert "Portland, Maine" in (await use(app, "weather", place="Portland, ME")).text
     assert "Portland, Maine" in (await use(app, "weather", place="Portland, maine")).text
     assert service.requests[-1].query["latitude"] == "1"
     assert "No place is called" in (await use(app, "weather", place="Xyzzy")).text

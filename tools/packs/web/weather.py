@@ -41,7 +41,16 @@ WMO_CODES = {
     "thunderstorm": (95,),
     "thunderstorm with hail": (96, 99),
 }
-COUNTRY_CODES = {"uk": "gb", "usa": "us", "uae": "ae"}
+_SHORT = """
+uk gb, usa us, uae ae, al alabama, ak alaska, az arizona, ar arkansas, ca california, co colorado, ct connecticut,
+de delaware, dc district of columbia, fl florida, ga georgia, hi hawaii, id idaho, il illinois, in indiana, ia iowa,
+ks kansas, ky kentucky, la louisiana, me maine, md maryland, ma massachusetts, mi michigan, mn minnesota,
+ms mississippi, mo missouri, mt montana, ne nebraska, nv nevada, nh new hampshire, nj new jersey, nm new mexico,
+ny new york, nc north carolina, nd north dakota, oh ohio, ok oklahoma, or oregon, pa pennsylvania, ri rhode island,
+sc south carolina, sd south dakota, tn tennessee, tx texas, ut utah, vt vermont, va virginia, wa washington,
+wv west virginia, wi wisconsin, wy wyoming
+"""
+REGIONS = dict(pair.split(maxsplit=1) for pair in _SHORT.strip().split(","))  # as typed, and as Open-Meteo has it
 _COORDINATES = re.compile(r"(-?\d{1,2}(?:\.\d+)?)\s*,\s*(-?\d{1,3}(?:\.\d+)?)")
 
 
@@ -101,7 +110,7 @@ def _sent(place: str) -> str:
 
 def _lies_in(candidate: dict[str, Any], region: str) -> bool:
     names = (str(candidate.get(field, "")).lower() for field in ("country", "country_code", "admin1", "admin2"))
-    return COUNTRY_CODES.get(region.lower(), region.lower()) in names
+    return not {region.lower(), REGIONS.get(region.lower())}.isdisjoint(names)
 
 
 def _reading(row: dict[str, Any], fields: dict[str, str]) -> dict[str, Any]:
