@@ -18,7 +18,7 @@ UNITS = {
     "fortnights?": 14 * DAY,
 }
 WEEKDAY = "mon(?:day)?|tue(?:s(?:day)?)?|wed(?:nesday)?|thu(?:r(?:s(?:day)?)?)?|fri(?:day)?|sat(?:urday)?|sun(?:day)?"
-_MONTH = (
+MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?|oct(?:ober)?|"
     "nov(?:ember)?|dec(?:ember)?"
 )
@@ -38,16 +38,20 @@ _SPELLINGS = {
     r"@": " at ",
     r"(?<=\d)t(?=\d\d:)": " ",
     r"(?<![a-z])([ap]) m\b": r"\1m",
+    r"\b(\d\d?)([0-5]\d)(?= ?[ap]m\b)": r"\1:\2",
     r"\b(?:a )?half[ -](?:an? )?hour\b": "30 minutes",
     r"\b(?:a )?quarter of an hour\b": "15 minutes",
     r"(?<=[a-z])/(?=[a-z])": " ",
     **{rf"\b{word}\b": str(number) for number, word in enumerate(_NUMBERS.split(), 1)},
     **{rf"\b{word}[ -](\d)\b": rf"{tens}\g<1>" for tens, word in enumerate(_TENS.split(), 2)},
     **{rf"\b{word}\b": f"{tens}0" for tens, word in enumerate(_TENS.split(), 2)},
-    r"\ban?\b(?= +(?:sec|min|hour|day|week|fortnight|month|year))": "1",
+    r"\ban?\b(?= +(?:sec|min|hour|hr|day|week|fortnight|month|year))": "1",
+    r"\bonce (?:1|per|every)\b": "every",
     r"\b(\d+) (hour|day)s? and a half\b": r"\1.5 \2s",
     r"\b(\d+) and a half\b": r"\1.5",
     r"\beach\b": "every",
+    r"\bfirst(?= of (?:the|every|next) month)": "1st",
+    r"\bend of (?:the|this) month\b": "last day of the month",
     r"\bevery ?day\b|\bdaily\b": "every day",
     r"\bnightly\b": "every night",
     r"\b(hour|week|fortnight|month|year)ly\b": r"every \1",
@@ -123,12 +127,12 @@ def read(text: str) -> Phrase:
         matches, rest = found.finditer(rest), found.sub("|", rest)
         return matches
 
-    slashed = list(take(r"\d{1,2}/\d{1,2}(?:/\d{2,4})?|\d{1,2}\.\d{1,2}\.\d{2,4}"))
     dates = [(match[1], int(match[2]), match[3]) for match in take(r"(\d{4})[-/](\d\d?)[-/](\d\d?)")]
-    for match in take(rf"(\d\d?)(?:st|nd|rd|th)? (?:of )?({_MONTH})(?! \d\d?(?:st|nd|rd|th))(?: (\d{{4}}))?"):
-        dates.append((match[3], _index(_MONTH, match[2]) + 1, match[1]))
-    for match in take(rf"({_MONTH}) (?:the )?(\d\d?)(?:st|nd|rd|th)?(?: (\d{{4}}))?"):
-        dates.append((match[3], _index(_MONTH, match[1]) + 1, match[2]))
+    slashed = list(take(r"\d{1,2}/\d{1,2}(?:/\d{2,4})?|\d{1,2}\.\d{1,2}\.\d{2,4}"))
+    for match in take(rf"(\d\d?)(?:st|nd|rd|th)? (?:of )?({MONTH})(?! \d\d?(?:st|nd|rd|th))(?: (\d{{4}}))?"):
+        dates.append((match[3], _index(MONTH, match[2]) + 1, match[1]))
+    for match in take(rf"({MONTH}) (?:the )?(\d\d?)(?:st|nd|rd|th)?(?: (\d{{4}}))?"):
+        dates.append((match[3], _index(MONTH, match[1]) + 1, match[2]))
     for year, phrase.month, day in dates:
         phrase.year, phrase.days = int(year or 0), [int(day)]
     for match in take(rf"({'|'.join(ORDINALS)}) (day|{WEEKDAY}) of (?:the |every )?month"):
@@ -137,6 +141,7 @@ def read(text: str) -> Phrase:
         else:
             phrase.nth, phrase.weekdays = ORDINALS[match[1]], [_index(WEEKDAY, match[2])]
     phrase.days += [int(match[1]) for match in take(r"(\d\d?)(?:st|nd|rd|th)(?: of (?:the|every) month)?")]
+    starts = re.search(rf"\bfrom (?:{WEEKDAY})\b(?! ?[-–]| to | through | thru )", rest)
     for match in take(rf"(?:from )?({WEEKDAY})(?:(?: ?[-–] ?| to | through | thru )({WEEKDAY}))?(s)?"):
         first, last = _index(WEEKDAY, match[1]), _index(WEEKDAY, match[2] or match[1])
         phrase.weekdays += [(first + n) % 7 for n in range((last - first) % 7 + 1)]
@@ -161,6 +166,8 @@ def read(text: str) -> Phrase:
         if not phrase.weekdays:
             raise Unreadable(text)
         phrase.seconds += int(match[1]) * 7 * DAY
+    if starts and phrase.repeats and (phrase.seconds or 1) % (7 * DAY):  # "daily from Monday" is not "on Mondays"
+        raise Unreadable(text)
 
     windows = list(take(rf"(?:from|between) ({_CLOCK}) ?(?:to|and|until|till?|-|–) ?({_CLOCK})(?<! )"))
     phrase.midnight = bool(list(take("midnight")))

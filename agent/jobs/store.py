@@ -1,6 +1,7 @@
 """Makes, finds and steers jobs. It is a thin object over the database, so any pack can make its own."""
 
 import hashlib
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -117,7 +118,7 @@ class Jobs:
 
     async def snooze(self, number: int, when: str) -> Stored:
         """Moves the next run, or brings back a job that has run. Later repeats keep their times."""
-        trigger, first = await self.plan(when)
+        trigger, first = await self.plan(re.sub(r"(?i)^(?:until|till?|to) ", "", when))
         if trigger.recurring:
             raise Fault('Snooze takes one time, such as "10m" or "tomorrow at 9am".')
         if (stored := await self.get(number)).state not in (JobState.ACTIVE, JobState.DONE):

@@ -1,6 +1,7 @@
 """Turns a typed time into a trigger. What the words leave open is an error, or is stated in the receipt."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime, time
 from zoneinfo import ZoneInfo
@@ -20,9 +21,10 @@ ZONES = {
     "ct|cdt": "America/Chicago",
     "e[sd]?t|eastern": "America/New_York",
     "ces?t": "Europe/Paris",
-    "bst": "Europe/London",
+    "bst|uk(?= time)": "Europe/London",
     "jst": "Asia/Tokyo",
 }
+CONTINENTS = ("Europe", "America", "Asia", "Australia", "Africa")
 _FIELD = r"(?:[\d*?,/#lw-]|(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec))+"
 _CRON = rf"(?:cron:? )?((?:[\d*,/-]+ ){{2}}[\d*?,/lw-]+(?: {_FIELD}){{2}}|@(?:hourly|daily|weekly|monthly|yearly))"
 _ENDING = r"(?i)(.+[^,]),? (until|till?|through|ending|for) (?:the next )?(.+)"
@@ -76,7 +78,7 @@ def _with_end(words: str, joint: str, end: str, now: float, zone: ZoneInfo) -> T
 
 def _last_moment(end: str, now: float, zone: ZoneInfo) -> float | None:
     """A day is included whole. Said on a Monday, "until Monday" is a week ahead."""
-    phrase = read(re.sub(r"(?i)\bend of (?:the|this) month", "last day of the month", end))
+    phrase = read(end)
     if phrase.repeats:
         raise Unreadable(end)
     on_a_day = phrase.weekdays or phrase.days or phrase.days_ahead is not None
@@ -103,4 +105,9 @@ def _without_zone(text: str) -> tuple[str, str]:
     for pattern, name in ZONES.items():
         if match := re.fullmatch(rf"(.+?) \(?(?:{pattern})\)?(?: time)?", text, re.IGNORECASE):
             return match[1], name
+    for city in ("[a-z]+ [a-z]+", "[a-z]+"):  # as in "New York time"
+        if match := re.fullmatch(rf"(.+) ({city}) time", text, re.IGNORECASE):
+            for continent in CONTINENTS:
+                with suppress(KeyError, ValueError, OSError):
+                    return match[1], ZoneInfo(f"{continent}/{match[2].title().replace(' ', '_')}").key
     return text, ""

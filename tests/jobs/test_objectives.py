@@ -64,6 +64,15 @@ async def test_it_survives_a_crash_and_reports_on_the_channel_that_it_named(app,
     await eventually(lambda: pipe.to() == ["Objective 1 (Compare pumps) is done.", "The second."])
 
 
+async def test_snooze_passes_over_an_objectives_result(app, clock):
+    await app.start()
+    await app.say("/remind in 5m tea")
+    await clock.skip(301)
+    await start(app, "Find a pump")
+    await reaches(app, 2, "completed")
+    assert "Reminder 1 (tea) is set for Monday 1 March 2027, 17:00" in await app.say("/snooze until 5pm")
+
+
 async def test_an_instruction_reaches_it_midway(app, model):
     await app.start()
 

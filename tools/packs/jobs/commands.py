@@ -9,9 +9,11 @@ from sqlalchemy import select
 
 from agent.assistant import Assistant
 from agent.command import Command, command
-from agent.jobs.phrases import FILLER, Unreadable
+from agent.jobs.phrases import FILLER, MONTH, WEEKDAY, Unreadable
+from agent.jobs.store import IMMEDIATE
 from agent.jobs.times import parse_when
 from agent.policy import Who
+from agent.tables.jobs import jobs as rows
 from agent.tables.jobs import runs
 from memory.tables.log import events
 from tools import Context, Fault, Result
@@ -20,13 +22,20 @@ TIME_WORDS = 14  # the most that a time takes at either end of a reminder
 STEERING = "N | pause N | resume N | run N | cancel N | snooze N WHEN | time N WHEN | text N TEXT | tell N TEXT"
 _NUMBER = r"#?(\d{1,18})"
 # How a time at the end begins, so that "for 10 minutes" stays a part of the message.
-_HOUR = r"at|[\d:]+[ap]m|\d+:\d\d"
+_HOUR = r"at|[\d:]+ ?[ap]m|\d+:\d\d|noon"
+_DAY = (
+    rf"tomorrow|tmrw?|tonight|\w+days?|(?!(?-i:sun\b))(?:{WEEKDAY})|\d\d?(?:st|nd|rd|th)? (?:of )?(?:{MONTH})"
+    rf"|(?:{MONTH}) \d\d?(?:st|nd|rd|th)?|\d+[-/]\d+[-/]\d+"
+)
+_REPEAT = "every|each|daily"
 _OWN_TIME = r"(?<!\bfor\s)(?<!\babout\s)(?<!\buntil\s)"  # "a table for 7pm" is not when to be reminded
 _MORE_TIME = (  # the time goes on, unreadably
     r"[\s,]*(?:after next|except|until|and|or|at \d+(?::\d\d| ?[ap]m)"
-    r"|starting (?:on|next|tomorrow|\w+day)|this (?:week|month)(?=\s))\b"
+    rf"|(?:starting|beginning|from) (?:on|next|{_DAY}|{_HOUR})|this (?:week|month)(?=\s)"
+    r"|(?:utc|gmt) ?[+-]\d+|cst|(?-i:IST)|ae[sd]t|nz[sd]t|ees?t|sgt|hkt|msk)\b"
 )
-_OPENING = rf"{_HOUR}|on|in|every|each|next|this|tomorrow|tonight|daily|weekly|monthly|hourly|weekends|\w+days?"
+_OFFSET = r"(?i)(?!every|each|the)\w+ (?:min|minute|hour|day|week)s? (?:before|after)\b"  # not counted from now
+_OPENING = rf"{_HOUR}|{_DAY}|{_REPEAT}|on|in|next|this|weekly|monthly|hourly|weekends"
 
 
 def commands(assistant: Assistant) -> list[Command]:
@@ -41,7 +50,8 @@ def commands(assistant: Assistant) -> list[Command]:
     @command("snooze", "Work", usage="[WHEN]", reach=Who.MEMBER)
     async def snooze(context: Context, when: str) -> Result:
         """Bring the last reminder back later; in 10 minutes, unless you say."""
-        sent_here = select(runs.c.job).join(events, events.c.id == runs.c.message)
+        sent_here = select(runs.c.job).join(events, events.c.id == runs.c.message).join(rows, rows.c.id == runs.c.job)
+        sent_here = sent_here.where(~IMMEDIATE)  # an objective would be done, and paid for, again
         sent_here = sent_here.where(events.c.thread == context.thread.id).order_by(events.c.id.desc()).limit(1)
         if not (number := await assistant.database.value(sent_here)):
             raise Fault("No reminder has come here yet; /schedules lists those that will.")
@@ -98,13 +108,21 @@ def split_reminder(text: str, now: float, zone: ZoneInfo) -> tuple[str, str]:
     firsts = [word for word in re.finditer(r"\S+", rest) if word[0].lower() not in FILLER][:TIME_WORDS]
     head = next((start for word in reversed(firsts) if readable((start := rest[: word.end()]).rstrip(":"))), "")
     rest, head, tail = rest[len(head) :], head.rstrip(":,"), ""
-    if not re.search(r"^in |\bat\b|noon|midnight|\d ?[ap]\.?m|:\d", head, re.IGNORECASE):
-        opening = rf"(?<=\s){_OWN_TIME}(?:{_HOUR if head else _OPENING})(?!\S)"
-        lasts = [*re.finditer(opening, rest, re.IGNORECASE)][-TIME_WORDS:]
+    if lacking := _lacking(head):
+        lasts = [*re.finditer(rf"(?<=\s){_OWN_TIME}(?=(?:{lacking})[,.]?(?!\S))", rest, re.IGNORECASE)][-TIME_WORDS:]
         tail = next((end for word in lasts if readable(f"{head} {(end := rest[word.start() :])}")), "")
-    if head and re.match(_MORE_TIME, rest.removesuffix(tail), re.IGNORECASE):
+    if head and (re.match(_OFFSET, head + rest) or re.match(_MORE_TIME, rest.removesuffix(tail), re.IGNORECASE)):
         raise Unreadable(text)
     message = re.sub(r"^(?:[-–—:,]\s+)?(?:(?:to|that)\s+)?", "", rest.removesuffix(tail).strip(), flags=re.IGNORECASE)
     if not message or not (head or tail):
         raise Fault('Say when and what, as in "/remind in 20m check the oven" or "/remind to call Sam Friday at 3pm".')
-    return f"{head} {tail}".strip(), message
+    return f"{head} {tail}".strip(), message.rstrip(",")
+
+
+def _lacking(head: str) -> str:
+    """How the part of the time that may still follow the message begins."""
+    if re.fullmatch(r"(?i)(?:at )?(?:[\d:.]+ ?(?:[ap]\.?m\.?)?|noon|midnight)", head):
+        return _REPEAT
+    if re.search(r"(?i)^in |\bat\b|noon|midnight|\d ?[ap]\.?m|:\d", head):
+        return ""
+    return _HOUR if head else _OPENING
