@@ -12,11 +12,12 @@ from memory.faults import Fault
 
 FILE_BYTES = 20_000_000
 SECONDS = 30
+UNREADABLE = "I could not read"
 
 
 class Unreadable(Fault):
     def __init__(self, name: str, reason: str) -> None:
-        super().__init__(f"I could not read {name or 'the file'}: {reason.rstrip('.')}.")
+        super().__init__(f"{UNREADABLE} {name or 'the file'}: {reason.rstrip('.')}.")
 
 
 def check_size(name: str, size: int) -> None:

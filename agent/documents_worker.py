@@ -6,6 +6,7 @@ import re
 import resource
 import sys
 from pathlib import PurePath
+from typing import Any
 
 import chardet
 import kreuzberg
@@ -16,6 +17,8 @@ ENCODINGS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO | ch
 PACKAGED = (b"%PDF", b"PK\x03\x04", b"{\\rtf")
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # .doc, .xls and .ppt, which only their names tell apart
 HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html)", re.IGNORECASE)
+# A form holds a shop's "Add to cart", and on some sites the whole page.
+HTML: Any = {"preprocessing": {"enabled": True, "remove_forms": False}}
 INLINE_IMAGE = re.compile(r"\(data:image/[^)\s]*")
 
 
@@ -49,7 +52,7 @@ def _decode(content: bytes) -> str:
 
 def _extract(content: bytes, media_type: str | None) -> str:
     # Its cache would leave the text on disk, and its OCR would download language data.
-    config = kreuzberg.ExtractionConfig(use_cache=False, disable_ocr=True, output_format="markdown")  # type: ignore[call-arg]
+    config = kreuzberg.ExtractionConfig(use_cache=False, disable_ocr=True, output_format="markdown", html_options=HTML)  # type: ignore[call-arg]
     try:
         media_type = media_type or kreuzberg.detect_mime_type(content)
         return INLINE_IMAGE.sub("(", kreuzberg.extract_bytes_sync(content, media_type, config=config).content)

@@ -13,6 +13,7 @@ from agent.approvals import State
 from agent.briefing import profile_of
 from agent.bus import Update
 from agent.context import Context, Result
+from agent.documents import UNREADABLE
 from agent.inbox import enqueue
 from agent.jobs.job import TOPIC, Call, Job, Run, RunState, Say, Stored, Task, Watch, thread_id
 from agent.jobs.rows import change_run, find_job
@@ -107,7 +108,9 @@ class Attempt:
         refusals = (f"{call.tool} was refused", "There is no tool", "Wrong arguments", "Outcome unknown")
         final = result.failed and result.text.startswith(refusals)
         text = result.text if result.receipt in result.text else f"{result.text}\n\n{result.receipt}".strip()
-        return Outcome(text, bool(result.untrusted), result.failed, final, result.files)
+        # A server that sends a picture, or a page that is all script, is up.
+        answered = isinstance(call, Watch) and call.condition == "fails" and text.startswith(UNREADABLE)
+        return Outcome(text, bool(result.untrusted), result.failed and not answered, final, result.files)
 
     async def _execute(self, call: Call | Watch, context: Context) -> Result:
         assistant = self._assistant

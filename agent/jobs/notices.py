@@ -1,5 +1,6 @@
 """Decides what an outcome is worth saying. All of it is code, so that silence and bad news cost no model call."""
 
+import re
 from dataclasses import dataclass
 
 from agent.jobs.actions import Outcome
@@ -8,6 +9,7 @@ from agent.questions import fenced
 
 WATCHER_PATIENCE = 3  # failed checks in a row before the watcher counts as broken
 SHOWN_CHARS = 1200
+_UNMARKED = str.maketrans("‘’“”|", "''\"\" ", "*`[]\u00ad\u200b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +55,7 @@ def notice_for(stored: Stored, outcome: Outcome, seen: str | None) -> Notice:
 def _watched(name: str, watch: Watch, outcome: Outcome, seen: str | None, alarm: bool) -> Notice:
     if watch.condition == "changes":
         lines = [line for each in outcome.text.splitlines() if (line := " ".join(each.split()))]
-        text = "\n".join(line for line in lines if _plain(watch.phrase) in _plain(line))
+        text = "\n".join(line for line in lines if _shows(line, watch.phrase))
         if seen is None or text == seen:
             return Notice(seen=text if seen is None else None)
         return Notice(f"{name}: it has changed.\n\n{fenced(_difference(seen, text))}", seen=text)
@@ -61,10 +63,17 @@ def _watched(name: str, watch: Watch, outcome: Outcome, seen: str | None, alarm:
         holds = outcome.failed
         news = f"it is down. {outcome.text[:SHOWN_CHARS]}" if holds else "it is back up."
     else:
-        present = _plain(watch.phrase) in _plain(outcome.text)
+        present = _shows(outcome.text, watch.phrase)
         holds = present == (watch.condition == "contains")
         news = f'it {"now shows" if present else "no longer shows"} "{watch.phrase}".'
     return Notice(f"{name}: {news}" if holds != alarm else "", alarm=holds, quotes=outcome.failed)
+
+
+def _shows(text: str, phrase: str) -> bool:
+    """A page comes as Markdown, whose marks may fall within the phrase."""
+    bare = _plain(phrase.translate(_UNMARKED))
+    unlinked = re.sub(r"\]\([^()]*\)", "", text)
+    return _plain(phrase) in _plain(text) or bool(bare and bare in _plain(unlinked.translate(_UNMARKED)))
 
 
 def _plain(text: str) -> str:

@@ -15,7 +15,7 @@ from memory.events import File
 from memory.faults import Fault
 from tests.kit.files import Transcriber, pdf, picture, tone, wav, word, workbook
 
-PAGE = "<html><script>track()</script><h1>Café</h1><img src='data:image/png;base64,QUJD'></html>"
+PAGE = "<html><script>track()</script><form><h1>Café</h1></form><img src='data:image/png;base64,QUJD'></html>"
 FRENCH = "Le café est très bon. Déjà vu."
 
 

@@ -68,7 +68,7 @@ async def test_an_outage_has_one_alert_and_one_recovery_and_a_blip_has_none(watc
     check = await watch(url=site.url, condition="fails")
     site.status = 404
     assert await check() == ""
-    site.status = 200
+    site.status, site.text = 200, "<html><script>draw()</script></html>"  # it has no text, and is up
     assert await check(31) == ""
     site.status = 404
     assert await check() == "" and "it is down" in await check(31)
@@ -83,7 +83,7 @@ async def test_a_phrase_that_goes_and_comes_back(app, watch, site):
     assert "no longer shows" in await check()
     (await app.restart()).assistant.register(site.reader())
     assert await check() == ""
-    site.text = "Sold out"
+    site.text = "| **Sold** | [out](https://shop.example/a) |"
     assert "now shows" in await check()
 
 
