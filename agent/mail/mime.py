@@ -15,13 +15,30 @@ from memory.events import File
 PARTS, HEADER_CHARS = 300, 1200
 _ID = re.compile(r"<(?:(?!=\?)[!-;=?-~]){1,250}>")  # with no encoded word, since replies repeat it
 _OWN_ID = re.compile(r"<\w+\.famulus\.([0-9a-f]{24})@")  # ours name their thread, for clients that drop References
+# What mail programs mean by these names: a wider set than Python does, or one that it knows by another name.
+_CHARSETS = {
+    "us-ascii": "utf-8",
+    "iso-8859-1": "cp1252",
+    "iso-8859-8-i": "iso-8859-8",
+    "windows-874": "cp874",
+    "gb2312": "gb18030",
+    "big5": "cp950",
+    "shift_jis": "cp932",
+    "iso-2022-jp": "iso2022_jp_ext",
+    "euc-kr": "cp949",
+    "ks_c_5601-1987": "cp949",
+}
 _AS_TEXT = HeaderRegistry(use_default_map=False)  # decodes a header without failing on its grammar
 _WIRE = policy.SMTP.clone(cte_type="7bit", max_line_length=998)  # a folded message id would be encoded, and lost
 
 
 class _ShortHeaders(policy.EmailPolicy):
     def header_fetch_parse(self, name: str, value: str) -> Any:
-        return super().header_fetch_parse(name, value[:HEADER_CHARS])  # the library's time grows with its square
+        return super().header_fetch_parse(name, _relabelled(value[:HEADER_CHARS]))  # its time grows with the square
+
+
+def _relabelled(header: str) -> str:
+    return re.sub(r"(?<==\?)[\w-]+(?=\?)", lambda name: _CHARSETS.get(name[0].lower(), name[0]), header)
 
 
 def _bounded(mail_id: str) -> _ShortHeaders:
@@ -42,7 +59,7 @@ def parse(raw: bytes, mail_id: str, time: float, *, unread: bool = False) -> Mai
     except (RecursionError, ValueError, LookupError, AttributeError) as error:
         raise Unreadable(f"Mail {mail_id} is malformed ({type(error).__name__}).") from None
     fields = [(name.lower(), " ".join(value[:10_000].split())) for name, value in message.raw_items()]
-    headers = {name: str(_AS_TEXT(name, value)) for name, value in reversed(fields[:300])}
+    headers = {name: str(_AS_TEXT(name, _relabelled(value))) for name, value in reversed(fields[:300])}
     own_id = "".join(_ID.findall(headers.get("message-id", ""))[:1])
     references = [*dict.fromkeys(_ID.findall(headers.get("references", "") + headers.get("in-reply-to", "")))]
     named = _OWN_ID.search("".join(references))
@@ -91,7 +108,7 @@ def _text(part: MIMEPart) -> str:
     assert isinstance(content, bytes)
     charset = part.get_content_charset("utf-8")
     try:
-        return content.decode("utf-8" if charset == "us-ascii" else charset, errors="replace")
+        return content.decode(_CHARSETS.get(charset, charset), errors="replace")
     except LookupError:
         return content.decode(errors="replace")
 

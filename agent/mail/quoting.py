@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 _INVISIBLE = re.compile(r"[\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff]")  # right-to-left mail is full of them
 _QUOTED = re.compile(r"\s*>")
-_RULE = re.compile(r"-{2,} ?[^\W\d][^|]{2,70}?-{2,}|_{20,}")  # as in "---- Forwarded message ----"
+# As in "---- Forwarded message ----". Some phones go on with the old mail's From on the same line.
+_RULE = re.compile(r"-{2,} ?(?:&nbsp;)?[^\W\d][^|]{2,200}?-{2,}(?: ?\w{1,12} ?[:：].*)?|_{20,}")
 _FIELD = re.compile(r"\**([^\W\d][\w .-]{0,24}?) ?\**[:：]\**(?!//)\s*\S")
 _FROM = re.compile(
     r"from|von|de|da|van|od|från|fra|от|від|lähettäjä|kimden|差出人|发件人|寄件者|보낸 ?사람", re.IGNORECASE
@@ -19,7 +20,7 @@ KNOWN_CHARS, KNOWN_LINES = 200_000, 2000
 def split_quote(text: str, subject: str = "") -> tuple[str, str]:
     """The sender's own words, and the rest. Every line lands in one of the two; in doubt, in the rest."""
     written = text.splitlines()
-    lines = [_INVISIBLE.sub("", line) for line in written]
+    lines = [_visible(line) for line in written]
     end = next((index for index in range(len(lines)) if _opens_history(lines, index)), len(lines))
     quoted = set(range(end, len(lines)))
     for index, line in enumerate(lines[:end]):
@@ -36,9 +37,15 @@ def split_quote(text: str, subject: str = "") -> tuple[str, str]:
 def repeats(quote: str, earlier: Sequence[str]) -> bool:
     """Whether a quote says nothing but what those texts said, however it was wrapped and marked up."""
     known = _words(" ".join(earlier)[:KNOWN_CHARS])
-    lines = [line for line in quote.splitlines() if line.strip() and not _is_frame(line)]
+    whole = _visible(quote).replace("<\n", "<")  # Gmail wraps its attribution within the address's brackets
+    lines = [line for line in whole.splitlines() if line.strip() and not _is_frame(line)]
     one_kind = len({bool(_QUOTED.match(line)) for line in lines}) == 1  # else a bare line may be the sender's answer
     return one_kind and len(lines) <= KNOWN_LINES and all(_words(line) in known for line in lines)
+
+
+def _visible(text: str) -> str:
+    """French sets a no-break space before a colon."""
+    return re.sub("[\u00a0\u202f]", " ", _INVISIBLE.sub("", text))
 
 
 def _words(text: str) -> str:

@@ -138,6 +138,8 @@ class AgentMailbox:
         files, left_out, room = [], [], MAIL_BYTES
         for part in (message.attachments or [])[:50]:
             label = one_line(part.filename or "attachment")
+            if (part.content_type or "").partition(";")[0].endswith("-signature"):  # of S/MIME or PGP
+                continue
             if part.size > room:
                 left_out.append(f"{label} was not read, because the mail is over {MAIL_BYTES // 1_000_000} MB.")
                 continue

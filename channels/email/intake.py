@@ -24,7 +24,10 @@ from memory.log import find
 
 WARNINGS = 3  # of one kind a day, since anyone can cause one
 PROOF_SECONDS = 900  # how long a mail in the owner's name waits for DNS, and those behind it with it
-_SIGNATURE = re.compile(r"^-- ?$", re.MULTILINE)
+_SIGNATURE = re.compile(  # a marked one, or the last line that a phone adds
+    r"^-- ?$|^(?:Sent (?:from|with) |Get Outlook |Von meinem |Envoyé de |Enviado d|Inviato da |发自我的).{1,60}\Z",
+    re.MULTILINE,
+)
 
 
 class Intake:

@@ -40,6 +40,10 @@ RAW = f"From: Me <{SENDER}>\r\nTo: box@host.example\r\nSubject: Plans\r\n\r\nHel
         "---------- Mensagem encaminhada ---------\nDe: A\n\nsecret",
         "________________________________\nsecret",
         "Von: A\nGesendet: Samstag\nAn: B\n\nsecret",
+        "De\u00a0: A\nEnvoyé\u00a0: samedi\nÀ\u00a0: B\n\nsecret",
+        "-------- Original message --------From: A <a@b.example> Date: 1/2/27  10:15 AM To: B Subject: C secret",
+        "---- On Sat, 02 Jan 2027 10:15:00 +0000 A Rather Long Name <assistant@b.example> wrote ---\n\nsecret",
+        "------------------&nbsp;原始邮件&nbsp;------------------\nsecret",
         "Feladó: A <a@b.example>\nDátum: ma\nTárgy: B\n\nsecret",
         "> Begin forwarded message:\n>\n> From: A <a@b.example>\n> Date: today\n>\n> secret",
     ],
@@ -65,6 +69,7 @@ def test_answers_between_quotes_are_the_senders_but_nothing_after_a_forward_is()
 def test_only_a_pure_repeat_counts_as_known():
     earlier = ["Shall I **book** it? Say yes."]
     assert repeats("A <a@b.example> wrote:\n> Shall I *book*\n>\n> it?", earlier)
+    assert repeats("Am Sa., 2. Jan. 2027 um 10:15 Uhr schrieb A <\na@b.example>:\n\n> Shall I book it?", earlier)
     assert not repeats("> I shall book it", earlier) and not repeats("> Shall I book it?\nyes", earlier)
 
 
@@ -111,6 +116,24 @@ def test_encodings_give_the_same_text(kind, body):
     heading = f"From: =?utf-8?q?M=C3=BCller=2C_A?= <{SENDER}>\r\nSubject: Grüße\r\nContent-Type: text/plain; {kind}"
     mail = parse(f"{heading}\r\n\r\n".encode() + body, "1", 0)
     assert (mail.sender, mail.subject, mail.text) == (SENDER, "Grüße", "Grüße")
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text"),
+    [
+        ("ISO-8859-1", "cp1252", "It’s 5 €"),
+        ("gb2312", "gbk", "镕基"),
+        ("ks_c_5601-1987", "cp949", "똠방"),
+        ("Shift_JIS", "cp932", "①会議"),
+        ("iso-8859-8-i", "iso-8859-8", "שלום"),
+        ("windows-874", "cp874", "สวัสดี"),
+    ],
+)
+def test_a_charset_is_read_as_mail_programs_mean_it(label, codec, text):
+    word = f"=?{label}?B?{base64.b64encode(text.encode(codec)).decode()}?="
+    heading = f"Subject: {word}\r\nContent-Type: text/plain; charset={label}\r\n\r\n"
+    mail = parse(heading.encode() + text.encode(codec), "1", 0)
+    assert (mail.subject, mail.text) == (text, text)
 
 
 @pytest.mark.parametrize(

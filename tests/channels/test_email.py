@@ -159,8 +159,9 @@ async def test_attachments_go_both_ways_and_an_unreadable_one_is_named(app, mode
     app.assistant.register(chart)
     model.script(Call("chart"), "Here.")
     files = [File("list.txt", "text/plain", b"seven damsons"), File("broken.pdf", "application/pdf", b"%PDF-1.4 no")]
+    files.append(File("smime.p7s", "application/pkcs7-signature", bytes(range(256))))
     reply = await line.answer(await line.write("Chart this", files=files))
-    assert "seven damsons" in model.prompt() and "broken.pdf" in reply.text
+    assert "seven damsons" in model.prompt() and "broken.pdf" in reply.text and "smime" not in model.prompt()
     assert [(file.name, file.content) for file in reply.files] == [("größe.bin", bytes(range(256)))]
 
 
@@ -191,6 +192,14 @@ async def test_a_stranger_is_rate_limited_and_can_only_leave_a_note_that_matters
     assert OTHER in note and "roof leaks" in note and "https://" not in note
     assert line.received(OTHER) == ["No, thanks.\n\nI do not listen to recordings.", "Passed on."]
     assert await app.found("loquat")
+
+
+async def test_a_phones_footer_is_no_part_of_a_command(line):
+    await line.start()
+    reply = await line.answer(await line.write("/remind in 2h charge the iPhone\n\nSent from my iPhone"))
+    assert "(charge the iPhone)" in reply.text
+    reply = await line.answer(await line.write("Von meinem iPhone gesendet", subject="/schedules"))
+    assert "Reminder 1" in reply.text
 
 
 async def test_strangers_can_be_left_unanswered(app, model, line):
