@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 KINDS = ("message", "edited_message", "callback_query", "my_chat_member", "stopped_message_generation")
 GATHER_SECONDS = 1.5  # an album, or a run of forwards, has no end marker
+PART_CHARS = 2000  # Telegram's apps send a long text in parts, so one of this length may have more behind it
 SPOKEN = "text photo voice audio document sticker location venue contact poll video video_note animation unknown"
 
 
@@ -92,7 +93,8 @@ class Receiver:
             words = f"[Edited my earlier message to:] {words}"
         sender = message.sender_chat or message.from_user
         speaker = None if thread.private else sender.full_name if sender and chat.id < 0 else person.name
-        held = bool(message.media_group_id or message.forward_origin)
+        long = len(message.text or "") > PART_CHARS and not parse_command(words)
+        held = bool(message.media_group_id or message.forward_origin or long)
         origin = {"message": message.message_id} if chat.id < 0 else {}
         complain = partial(self._assistant.outbox.post, thread, key=f"{key}:problem", kind=Kind.RECEIPT, origin=origin)
         try:

@@ -119,6 +119,15 @@ async def test_an_album_is_one_turn_however_slowly_it_downloads(app, model, tele
     assert "Which is best?" in model.prompt() and telegram.received() == ["ok"]
 
 
+async def test_a_long_text_that_comes_in_parts_is_one_turn(app, model, telegram, monkeypatch):
+    monkeypatch.setattr("channels.telegram.receiver.GATHER_SECONDS", 600)
+    await telegram.serve(app)
+    await telegram.write("слово " * 680)
+    await eventually(lambda: not telegram.updates)
+    await telegram.say("конец")
+    assert len(model.requests) == 1 and "конец" in model.requests[0]["messages"][-1]["content"]
+
+
 async def test_a_slow_download_holds_up_no_other_chat_and_is_not_acknowledged(app, telegram):
     telegram.faults["getFile"] = [lambda _: asyncio.Event().wait()]
     await telegram.serve(app)
