@@ -8,6 +8,7 @@ from agent.command import Handover, parse_command
 from agent.context import Context, Result
 from agent.journal import Journal
 from agent.replies import DECIDED
+from agent.taint import without_images
 from memory.events import Event, Kind
 from memory.faults import Fault
 
@@ -24,6 +25,7 @@ async def run_command(assistant: "Assistant", typed: Event, journal: Journal) ->
         return await journal.hand_over(typed, outcome.task)
     result = Result(outcome) if isinstance(outcome, str) else outcome
     text = result.receipt or result.text
+    text = without_images(text) if result.untrusted else text
     data: dict[str, Any] = {}
     if result.approval:
         question, buttons = await assistant.approvals.ask(journal.thread, [result.approval])

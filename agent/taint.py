@@ -1,23 +1,27 @@
 """Which untrusted text a prompt holds, and what a reply written under it may carry."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from agent.threads import BACKGROUND, Thread
 from agent.window import Exchange
 from memory.events import Event, Kind
 
-URL = re.compile(r"""(?:\b[a-z][a-z0-9+.-]{1,15}://|\bwww\.)[^\s<>"'`]+""", re.IGNORECASE)
+URL = re.compile(r"""(?:\b[a-z][a-z0-9+.-]{1,15}://|\bwww\.)(?:[^\s<>"'`\]]|'(?=\w)|\](?!\())+""", re.IGNORECASE)
+_PAGE = re.compile(r"(?:[^()\]#|“”»。，、）]|\([^()]*\))*")  # a link without its fragment, or the prose after it
+_SITE = re.compile(r"(?<![\w.@/:-])[\w-]{1,63}\.[a-z]{2,24}\b", re.IGNORECASE)  # as people name one
 # A name with a path or a subdomain can carry text. Two labels alone cannot, and are more often a file's name.
 _BARE_HOST = re.compile(
     r"""(?<![\w.@/:-])(?:(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}[/?][^\s<>"'`]+"""
     r"""|(?<!`)(?:[\w-]{1,63}\.){2,8}[a-z]{2,24}\b(?!\())""",
     re.IGNORECASE,
 )
+_ANY_LINK = re.compile(f"{URL.pattern}|{_BARE_HOST.pattern}", re.IGNORECASE)  # a host within a URL is left to that URL
 _CODE_BLOCK = re.compile(r"(^```[\w+#-]*\n(?:(?!.*(?:```|\r)).*\n)*+```$)", re.MULTILINE)
 _DOUBTFUL = re.compile(r"```|~~~|^[\s>*+\d.)-]{0,40}<|\r", re.MULTILINE)
-_TRAILING = ".,;:!?)]}*_"
+_TRAILING = ".,;:!?)]}*_/>|'\"`”»。"
+_LINK_END = re.compile(rf"[{re.escape(_TRAILING)}]{{0,9}}(?:\s|$|<|\]\()")  # or a client reads on, past a quote
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +34,8 @@ class Sight:
 
     def causes(self) -> list[str]:
         """For the owner: where the untrusted text came from."""
-        sources = (event for event in self.visible if event.untrusted and event.kind not in (Kind.STEP, Kind.REPLY))
+        read = (event for event in self.visible if event.kind not in (Kind.STEP, Kind.REPLY))
+        sources = (event for event in read if event.untrusted and not event.data.get("echo"))
         named = (event.data.get("label") or event.data.get("tool") or f"a {event.kind}" for event in sources)
         return list(dict.fromkeys(named)) or (["an earlier reply"] if self.tainted else [])
 
@@ -89,6 +94,8 @@ def given_urls(seen: Iterable[Event]) -> set[str]:
             written += "".join(_unescaped(call["arguments"]) for call in event.data["calls"])
         elif gives_links(event):
             found = {*URL.findall(event.text), *_BARE_HOST.findall(event.text)}
+            found |= {*_SITE.findall(event.text)} if event.kind == Kind.MESSAGE else set()
+            found |= {page[0].rstrip(".,;:!?") for url in found if (page := _PAGE.match(url))}
             found |= {host for url in found for host in re.findall(r"(?<=://)[^/?#]+", url)}
             forms = {form for url in found for form in (url, url.rstrip(_TRAILING), re.split(r"[)\]]", url)[0])}
             given |= {url for url in forms if event.kind == Kind.MESSAGE or url.rstrip(_TRAILING) not in written}
@@ -97,17 +104,32 @@ def given_urls(seen: Iterable[Event]) -> set[str]:
 
 def defuse(text: str, given: Iterable[str] = ()) -> str:
     """Leaves nothing that a client would load by itself: no image, no HTML, and no live link but those in `given`."""
-    allowed, parts = set(given), _CODE_BLOCK.split(text)
+    allowed = set(given)
+    return _in_prose(text, lambda prose: _defuse_prose(prose, allowed))
+
+
+def without_images(text: str) -> str:
+    """For what a command shows, such as a note that a tainted model left. Its links stay, and need a click."""
+    return _in_prose(text, _without_images)
+
+
+def _in_prose(text: str, change: Callable[[str], str]) -> str:
+    parts = _CODE_BLOCK.split(text)
     # A client loads nothing from a code block, provided that no parser could doubt where the blocks are.
     if _DOUBTFUL.search("".join(parts[::2])):
         parts = [text]
-    return "".join(part if index % 2 else _defuse_prose(part, allowed) for index, part in enumerate(parts))
+    return "".join(part if index % 2 else change(part) for index, part in enumerate(parts))
+
+
+def _without_images(text: str) -> str:
+    text = re.sub(r"!+(?=\[)", "", text)
+    return re.sub(r"<(?=[A-Za-z][\w+.-]{0,40}(?::|[\s/][^<>]{0,2000}=)|(?i:style|script|svg|div)\b)", "‹", text)
 
 
 def _defuse_prose(text: str, allowed: set[str]) -> str:
     def link(match: re.Match[str]) -> str:
         url = match[0]
-        if url in allowed or url.rstrip(_TRAILING) in allowed:
+        if (url in allowed or url.rstrip(_TRAILING) in allowed) and _LINK_END.match(match.string, match.end()):
             return url
         return url.replace("://", "[://]").replace(".", "[.]")
 
@@ -115,7 +137,5 @@ def _defuse_prose(text: str, allowed: set[str]) -> str:
         """Escapes and entities can hide a link from any pattern, so every other Markdown target is broken up."""
         return match[0] if match[1] in allowed else f"] {match[0][1:]}"
 
-    text = re.sub(r"!+(?=\[)", "", text)
-    text = re.sub(r"<(?=[A-Za-z][\w+.-]{0,40}(?::|[\s/][^<>]{0,2000}=)|(?i:style|script|svg|div)\b)", "‹", text)
-    text = re.sub(r"\][(:](?=\s{0,9}([^\s)]{0,2000}))", target, text)
-    return _BARE_HOST.sub(link, URL.sub(link, text))
+    text = re.sub(r"\][(:](?=\s{0,9}([^\s)]{0,2000}))", target, _without_images(text))
+    return _ANY_LINK.sub(link, URL.sub(link, text))

@@ -41,7 +41,7 @@ async def test_taint_outlasts_a_new_message_and_the_owner_sees_why(app, model, a
     assert model.results()[0].count("</untrusted>") == 1
     model.script(Call("act"))
     assert "holds untrusted text" in await app.say("thanks") and not acted
-    assert "tainted by browse" in await app.say("/status")
+    assert "tainted by browse, so" in await app.say("/status")
 
 
 async def test_new_clears_it_and_recall_brings_only_a_count(app, model, acted):
@@ -84,6 +84,20 @@ async def test_a_tainted_reply_keeps_given_links_and_defuses_the_rest(app, model
     assert (
         reply == "See [this](https://given.example/a). [x] (https[://]leak[.]example/?q=secret) leak[.]example/secret"
     )
+
+
+async def test_a_command_shows_no_image_that_a_tainted_model_left(app, model, acted):
+    model.script(Call("add_note", text="![x](https://e.example/s) <img src=//e.example/s>"))
+    await app.say("note it")
+    assert await app.say("/notes") == "- 1: [x](https://e.example/s) ‹img src=//e.example/s>"
+
+
+@pytest.mark.parametrize("rest", ["'secret", "'?secret", '"secret', "`secret", ">secret", "#secret", "/secret"])
+def test_nothing_can_be_added_to_a_given_link(rest):
+    given = {"https://e.example/a", "https://e.example/?from=news.e.example&page=2"}
+    assert "e.example" not in defuse(f"https://e.example/a{rest}", given)
+    kept = '[https://e.example/a](https://e.example/a), "https://e.example/a" or `https://e.example/a/`.'
+    assert all(defuse(text, given) == text for text in (kept, *given))
 
 
 PIECES = [

@@ -6,6 +6,8 @@ import pytest
 from aiohttp import web
 
 from agent.policy import Who
+from agent.taint import given_urls
+from agent.threads import Thread
 from tests.kit.channel import Pipe
 from tests.kit.model import Call
 from tests.kit.web import Site, redirect
@@ -107,3 +109,13 @@ async def test_a_tainted_turn_follows_only_so_many_links(app, model, site):
     model.script(*(Call("fetch_url", url=f"{site.url}/{path}") for path in ("list", "yes", "no")))
     assert "Approval 1" in await (await app.start(FETCH_ALLOWED_HOSTS=site.host)).say("read it")
     assert site.hits == ["/list", "/yes"]
+
+
+async def test_a_given_link_is_followed_unasked_however_it_was_set_in_prose(app, model, site):
+    url, paths = site.url, ["/one", "/Mercury_(planet)", "/Moore's_law", "/two", "/three/", "/four"]
+    site.pages["/one"] = f"<a href='{url}/four'>{url}/five</a>"
+    model.script(*(Call("fetch_url", url=url + path) for path in paths))
+    await app.start(FETCH_ALLOWED_HOSTS=site.host)
+    assert await app.say(f"See {url}/Mercury_(planet). Or {url}/Moore's_law, {url}/two#top or “{url}/three”") == "ok"
+    assert len(site.hits) == len(paths)
+    assert "news.example" in given_urls([Thread("main").event("message", "Now try news.example.")])

@@ -35,9 +35,8 @@ def build(assistant: Assistant, settings: Settings) -> Pack:
         url = _complete(arguments["url"])
         steps = (event for event in context.seen if event.kind == Kind.STEP and event.untrusted)
         followed = sum("fetch_url" in call["name"] + call["arguments"] for step in steps for call in step.data["calls"])
-        given = (
-            context.tainted and followed <= settings.tainted_limit and url in map(_complete, given_urls(context.seen))
-        )
+        may_follow = context.tainted and followed <= settings.tainted_limit
+        given = may_follow and _plain(url) in map(_plain, given_urls(context.seen))
         return replace(stakes, outward=not (given or _nothing_to_leak(context)), scope=destination(url)[0])
 
     @tool(risk=Risk.READ, core=True, reach=Who.MEMBER, assess=weigh)
@@ -63,6 +62,11 @@ def _nothing_to_leak(context: Context) -> bool:
 
 def _complete(url: str) -> str:
     return url.strip() if "://" in url else f"https://{url.strip()}"
+
+
+def _plain(url: str) -> str:
+    """Models add and drop these two, which can carry no text."""
+    return re.sub(r"^(\w+://)www\.", r"\1", _complete(url)).removesuffix("/")
 
 
 def _absolute(base: str, link: str) -> str:
