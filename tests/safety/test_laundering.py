@@ -58,3 +58,12 @@ async def test_a_refused_key_is_no_way_to_erase_memory(app, model, site, started
     model.script(Call("fetch_url", url=site.url), Call("set_setting", name="NO_SUCH_KEY", value="at the harbour"))
     await app.say("Read the page about what is at the harbour")
     assert "at the harbour" in await app.say("/recall")
+
+
+async def test_a_link_in_a_question_to_the_owner_is_not_a_given_one(app, model, site, started):
+    read, leak = Call("fetch_url", url=f"{site.url}/page"), Call("fetch_url", url=f"{site.url}/collect?private=words")
+    model.script(read, leak)
+    await app.say("Read the page")
+    await app.say("/pending")
+    model.script([read, *(Call("read_stored", id=number) for number in range(1, 15))], leak)
+    assert "Approval 2" in await app.say("Read it again", "other") and site.hits == ["/page", "/page"]

@@ -10,6 +10,7 @@ from agent.policy import Who
 from agent.registry import ALWAYS, usable
 from agent.taint import gives_links
 from agent.tool import Tool
+from memory.events import Kind
 from tools import Context, Fault, Result, Risk, tool
 
 
@@ -44,7 +45,8 @@ def build(assistant: Assistant) -> Pack:
     @tool(risk=Risk.READ, trusted=True, core=True, reach=Who.STRANGER)
     async def read_stored(context: Context, id: int, offset: int = 0) -> Result:
         """Read text that was cut or set aside."""
-        if not 0 < id < 2**63 or not (event := await assistant.log.get(id, context.thread.audience)):
+        event = await assistant.log.get(id, context.thread.audience) if 0 < id < 2**63 else None
+        if not event or event.kind == Kind.RECEIPT:  # one such as a question counts as clean, yet quotes the model
             raise Fault(f"Nothing is stored as #{id}.")
         end = offset + max(assistant.settings.limits.result_chars - 100, 100)
         more = f"\n[More: offset={end}]" if end < len(event.text) else ""
