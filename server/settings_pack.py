@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 # What the model may change unasked in a clean turn. Any other setting could move data, money or authority.
 HARMLESS = re.compile(r"OWNER_(NAME|TIMEZONE|PREFERRED_CHANNEL)|AGENT_(NAME|PROFILE)|FAMULUS_VERBOSE|QUIET_HOURS_\w+")
+# Also `set NAME=VALUE`, `NAME: VALUE` and `NAME VALUE`: taken for a search, they would leave a key in the log.
+CHANGE = re.compile(r"(?:set\s+)?(\w+(?=\s*=)|[a-z0-9]+[_.][\w.]+)(?:\s*=|:?\s(?=\s*\S+$))\s*(.*)", re.S | re.I)
 
 
 def build(runtime: "Runtime") -> Pack:
@@ -67,7 +69,7 @@ def build(runtime: "Runtime") -> Pack:
     @command("config", "Chat", usage="[all | WORD | NAME=VALUE]")
     async def config(context: Context, argument: str) -> Result | str:
         """Show the settings, with secrets masked, or change one without a model."""
-        if change := re.fullmatch(r"([\w.]+)\s*=\s*(.*)", argument, re.DOTALL):
+        if change := CHANGE.fullmatch(argument):
             arguments = {"name": change[1], "value": variables.unquoted(change[2])}
             return await assistant.executor.run("set_setting", arguments, context)
         shown = runtime.config.listing("" if argument.lower() == "all" else argument, everything=bool(argument))

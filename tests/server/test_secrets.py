@@ -74,6 +74,15 @@ async def test_a_key_given_in_chat_stays_only_in_a_private_file(app, model):
     assert app.files_holding("7741xkv") == [app.home / ".env"] and (app.home / ".env").stat().st_mode & 0o077 == 0
 
 
+async def test_a_key_is_stored_and_erased_however_the_command_is_typed(app):
+    await app.start()
+    for number, typed in enumerate(("DEEPSEEK_API_KEY ", "set DEEPSEEK_API_KEY = ", "deepseek_api_key: ")):
+        await app.say(f"/config {typed}{number}{NEW_KEY}{number}")
+        assert app.assistant.settings.models.providers["deepseek"].api_key == f"{number}{NEW_KEY}{number}"
+    assert app.files_holding("7741xkv") == [app.home / ".env"]
+    assert "OWNER_NAME" in await app.say("/config OWNER_NAME")
+
+
 async def test_a_key_goes_to_the_keyring_where_there_is_one(app, model):
     keyring.set_keyring(ring := Ring())
     await (await app.start()).say(f"/config DEEPSEEK_API_KEY={NEW_KEY}")
