@@ -17,6 +17,7 @@ from agent.inbox import enqueue
 from agent.policy import Decision, Risk, Stakes, Who
 from agent.questions import Buttons, buttons_for, question
 from agent.tables.approvals import approvals, grants
+from agent.taint import without_images
 from agent.threads import BACKGROUND, Thread
 from agent.window import result_key
 from memory.events import Event, Kind
@@ -85,6 +86,13 @@ class Approvals:
             "expires": time.time() + timeouts.get(max(stakes.risk, Risk.WRITE_HIGH, key=lambda r: r.rank), 86400),
             "state": State.WAITING,
         }
+        # A model that is told "yes" in plain words calls again, and two questions would do the thing twice.
+        alike = [approvals.c[name] == row[name] for name in ("thread", "tool", "by_model", "state")]
+        for earlier in connection.execute(select(approvals).where(*alike, approvals.c.expires > time.time())).all():
+            if earlier.by_model and earlier.arguments == row["arguments"]:
+                row["tainted"] |= earlier.tainted
+                connection.execute(approvals.update().where(approvals.c.id == earlier.id).values(row))
+                return int(earlier.id)
         return int(connection.execute(approvals.insert().values(row).returning(approvals.c.id)).scalar_one())
 
     def wake(self) -> None:
@@ -101,7 +109,7 @@ class Approvals:
         await outbox.post(
             await outbox.owner_thread(proven=True),
             f"{'A background job' if thread.channel == BACKGROUND else 'A text from your number'} asks:\n\n{text}",
-            key=f"question:{numbers[0]}",
+            key=f"question:{','.join(map(str, numbers))}",
             kind=Kind.RECEIPT,
             approvals=numbers,
             buttons=buttons_for(asked),
@@ -205,6 +213,7 @@ class Approvals:
                 data = {
                     "tool": approval.tool,
                     "approved": approval.state == State.APPROVED,
+                    "ran": approval.state == State.APPROVED and not (result.failed or result.approval),
                     "echo": result.echo,
                     "outside": result.outside,
                 }
@@ -213,6 +222,7 @@ class Approvals:
             if to_model and not (result.receipt or result.files):
                 return None
             text = result.receipt or ("" if to_model else result.text)
+            text = without_images(text) if untrusted and not result.approval else text
             kind = Kind.REPLY if approval.by_model and not to_model else Kind.RECEIPT
             event = thread.event(
                 kind, text, untrusted=untrusted, speaker=assistant.outbox.speaker, data={"settles": number}

@@ -130,7 +130,7 @@ class Executor:
     ) -> Result:
         def store(connection: Connection) -> Result:
             number = self._assistant.approvals.stage(connection, name, arguments, stakes, decision, context)
-            text = f"Not run yet: it awaits the owner's approval {number}. You will be told the outcome."
+            text = f"Not run yet: it awaits the owner's `/approve {number}`, not a yes. You will be told the outcome."
             return self._store(connection, name, context, Result(text, untrusted=False, approval=number))
 
         result = await journal.write(store)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from agent.briefing import Briefing, sight_of
 from agent.command import parse_command
+from agent.executor import PLAN_TOOL
 from agent.journal import Journal, Ousting
 from agent.taint import defuse, given_urls
 from agent.window import Exchange, Window
@@ -40,10 +41,13 @@ async def finish(
 
     results = [result for step in window.steps for result in step.results if result]
     parts = [text, *(result.data.get("receipt", "") for result in results)]
+    if not briefing:  # with no model to say so, the owner might have it done again
+        ran = (event.data["tool"] for event in inputs if event.data.get("ran"))
+        parts += [f"`{tool}`, which you approved, has run." for tool in ran if tool != PLAN_TOOL]
     if sight.tainted:
         given = given_urls(sight.visible)
         parts = [defuse(part, given) for part in parts]
-    if asked := [result.data["approval"] for result in results if result.data.get("approval")]:
+    if asked := sorted({result.data["approval"] for result in results if result.data.get("approval")}):
         question, buttons = await assistant.approvals.ask(window.thread, asked)
         parts.append(question or ("" if text else DECIDED))
         data |= {"approvals": asked, "buttons": buttons} if question else {}

@@ -9,7 +9,7 @@ import time_machine
 
 from agent.policy import Who
 from tests.kit.channel import Pipe
-from tests.kit.model import Call
+from tests.kit.model import Call, Status
 from tests.kit.standin import eventually
 from tools import Risk, tool
 
@@ -62,7 +62,24 @@ async def test_one_step_shares_one_question_and_a_bare_approve_is_not_guessed(ap
     assert sent == [("b", "")] and "Approval 1 was denied" in model.prompt()
 
 
-async def test_always_covers_one_tool_and_one_destination(app, model, sent):
+async def test_a_call_that_is_made_again_while_it_waits_runs_once(app, model, sent):
+    model.script(Call("post", to="a", text="hi"), [Call("post", text="hi", to="a"), Call("post", to="a")])
+    await app.say("post it")
+    assert re.findall(r"Approval (\d)", await app.say("yes")) == ["1", "2"]
+    await app.say("/approve all")
+    await app.assistant.settle()
+    assert sorted(sent) == [("a", ""), ("a", "hi")]
+
+
+async def test_the_owner_hears_that_an_approved_call_ran_though_no_model_answers(app, model, sent):
+    model.script(Call("post", to="a"), Status(401))
+    await app.say("post it")
+    await app.approve()
+    assert (await app.replies(at_least=2))[-1].endswith("`post`, which you approved, has run.")
+
+
+@pytest.mark.parametrize("rule", ["post default", "po* require_approval"])
+async def test_always_covers_one_tool_and_one_destination(app, model, sent, rule):
     model.script(Call("post", to="a"))
     await app.say("post")
     await app.say("/approve 1 always")
@@ -70,7 +87,7 @@ async def test_always_covers_one_tool_and_one_destination(app, model, sent):
     model.script(Call("post", to="a", text="again"), Call("post", to="b"))
     assert "Approval 2" in await app.say("twice more")
     assert sent == [("a", ""), ("a", "again")] and "post: a" in await app.say("/approvals")
-    await app.say("/set_approval post default")
+    await app.say(f"/set_approval {rule}")
     model.script(Call("post", to="a"))
     assert "Approval 3" in await app.say("once more")
 
@@ -162,7 +179,8 @@ async def test_a_forgeable_number_can_ask_but_not_approve(app, model, sent):
 
 
 async def test_plan_mode_runs_nothing_before_the_plan_is_approved(app, model, sent):
-    await app.say("/planmode")
+    assert "will start when you talk to an agent named please" in await app.say("/planmode please")
+    await app.say("/planmode main")
     model.script(Call("add_note", text="early"), Call("propose_plan", steps=["Add the note", "Report"]))
     assert "1. Add the note\n  | 2. Report" in await app.say("note it")
     model.script(Call("add_note", text="planned"), "Done.", Call("add_note", text="unplanned"))

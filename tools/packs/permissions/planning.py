@@ -41,11 +41,13 @@ class Plans:
         async def planmode(context: Context, argument: str) -> str:
             """Switch plan mode: I show a numbered plan, and act once you approve it."""
             words = argument.lower().split()
-            agent = next((word for word in words if word not in ("on", "off")), EVERY_AGENT)
+            agent = next((word for word in words if word not in ("on", "off", "main")), EVERY_AGENT)
             planned = set(context.thread.options.get("plan", ()))
             on = "on" in words or ("off" not in words and agent not in planned)
             planned = planned | {agent} if on else (set() if agent == EVERY_AGENT else planned - {agent})
             await self._assistant.threads.set_options(context.thread, plan=sorted(planned) or None)
+            if on and agent not in (EVERY_AGENT, context.thread.options.get("agent")):
+                return f"Plan mode will start when you talk to an agent named {agent}; `/planmode on` starts it now."
             whom = "" if agent == EVERY_AGENT else f" for {agent}"
             return f"Plan mode is {'on' if on else 'off'}{whom} in this conversation."
 

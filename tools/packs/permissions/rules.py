@@ -39,7 +39,8 @@ def commands(assistant: Assistant) -> list[Command]:
         if rule and "*" not in name and not await assistant.registry.find(name):
             raise Fault(f"There is no tool named {name}.{_suggestion(assistant, name)}")
         await assistant.rules.set(name, rule)
-        revoked = await assistant.approvals.revoke(name)
+        granted = {tool for tool, _ in await assistant.approvals.grants() if fnmatchcase(tool.lower(), name.lower())}
+        revoked = sum([await assistant.approvals.revoke(tool) for tool in granted])
         return f"{name}: {rule or 'back to its default'}." + (f" Grants taken back: {revoked}." if revoked else "")
 
     return [approvals, set_approval]
