@@ -57,6 +57,7 @@ class Found:
     phrase: str = ""
     whole_threads: set[str] = field(default_factory=set)
     imports: set[int] = field(default_factory=set)
+    aliased: set[str] = field(default_factory=set)  # the keys of imported events that call the person by another name
 
 
 @dataclass(frozen=True)
@@ -99,8 +100,9 @@ class Forgetting:
             reading = _shut_out(connection, selection)
             counts = derived.purge(connection, found.pattern, selection.events)
             _erase_beside_the_log(connection, found)
+            whole = [name for name in found.whole_threads if name.startswith("@import:")]
+            bury(connection, [found.phrase], [*whole, *found.aliased])
             erase(connection, selection, found.whole_threads)
-            bury(connection, [found.phrase], [name for name in found.whole_threads if name.startswith("@import:")])
             if what == "import":
                 connection.execute(imports.delete().where(imports.c.id.in_(found.imports)))
             return counts, reading
@@ -188,6 +190,9 @@ def _find(connection: Connection, what: What, text: str) -> Found:
     for where in wanted:
         for event in stream(connection, where):
             selection.add(event)
+            by_name = not found.pattern or found.pattern.search(f"{event.speaker or ''} {event.text}")
+            if not by_name and event.key and "import" in event.data:
+                found.aliased.add(event.key)
     if what in ("thread", "import"):
         found.whole_threads = set(selection.threads)
     for ids in batches(selection.events) if what != "import" else ():

@@ -11,12 +11,15 @@ from sqlalchemy import Connection, select
 
 from memory.tables.tombstones import tombstones
 
-UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # scripts that put no space between words
-_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
+# Scripts that put no space between words, and Korean, which puts none between a name and its particle.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+INDIC = "\u0900-\u0963\u0966-\u0dff"  # `\w` leaves out their vowel signs, which are all that tells many words apart
+LETTER = rf"(?:[^\W_{UNSPACED}]|[{INDIC}])"
+WORD = rf"[{UNSPACED}]|{LETTER}+"  # compiled on first use, because its wide ranges would slow every start
 
 
 def words_of(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFC", text).lower())
+    return re.findall(WORD, unicodedata.normalize("NFC", text).lower())
 
 
 class Tombstones:
@@ -32,8 +35,8 @@ class Tombstones:
     def load(cls, connection: Connection) -> Self:
         return cls((digest, words, hint) for digest, words, hint in connection.execute(select(tombstones)))
 
-    def forbids(self, text: str, *, thread: str) -> bool:
-        if self._digests and _digest(["thread:", thread]) in self._digests:
+    def forbids(self, text: str, *, thread: str, key: str = "") -> bool:
+        if self._digests and any(_digest(["whole:", name]) in self._digests for name in (thread, key)):
             return True
         words = words_of(text) if self._lengths else []
         return any(
@@ -43,8 +46,9 @@ class Tombstones:
         )
 
 
-def bury(connection: Connection, phrases: Iterable[str] = (), threads: Iterable[str] = ()) -> None:
-    rows = {_digest(["thread:", thread]): (0, 0) for thread in threads}
+def bury(connection: Connection, phrases: Iterable[str] = (), whole: Iterable[str] = ()) -> None:
+    """`whole` holds the ids of threads and the keys of events."""
+    rows = {_digest(["whole:", name]): (0, 0) for name in whole}
     rows |= {_digest(words): (len(words), _hint(words[0])) for words in map(words_of, phrases) if words}
     known = set(connection.scalars(select(tombstones.c.digest)))
     if new := [

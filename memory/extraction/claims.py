@@ -8,7 +8,7 @@ from typing import Any
 
 from memory.events import Event
 from memory.extraction.sources import Passage
-from memory.graph.names import contains, key_of, stems
+from memory.graph.names import WORD, contains, key_of, stems
 
 MOST_CLAIMS = 150
 QUOTE_CHARS = 300
@@ -54,7 +54,7 @@ def grounded(items: Sequence[dict[str, Any]], batch: Sequence[Passage]) -> list[
     claims, keys = [], [key_of(passage.text) for passage in batch]
     for fields in items[:MOST_CLAIMS]:
         quote = fields.get("quote")
-        words = re.findall(r"[^\W_]+", quote[:QUOTE_CHARS]) if isinstance(quote, str) else []
+        words = re.findall(WORD, quote[:QUOTE_CHARS]) if isinstance(quote, str) else []
         if len("".join(words)) < 2:
             continue
         pattern = re.compile(r"[\W_]{1,10}".join(words), re.IGNORECASE)

@@ -11,14 +11,13 @@ from sqlalchemy import ColumnElement, Connection, Text, cast, or_, select
 from memory.events import Event, Kind
 from memory.faults import Fault
 from memory.tables.log import events
-from memory.tombstones import UNSPACED, words_of
+from memory.tombstones import INDIC, LETTER, UNSPACED, WORD, words_of
 
 SOURCES = (Kind.MESSAGE, Kind.ATTACHMENT, Kind.FACT, Kind.NOTE, Kind.DOCUMENT)
 OF_A_TURN = (Kind.STEP, Kind.RESULT, Kind.REPLY, Kind.RECEIPT, Kind.NOTICE)
 IMPORTED = events.c.thread.startswith("@import:")
 WRITTEN = ("reasoning", "receipt", "label", "title", "links", "name", "subject", "origin", "action")
 SHORTEST_PHRASE = 2
-_LETTER = rf"[^\W_{UNSPACED}]"
 
 
 @dataclass
@@ -49,14 +48,15 @@ def phrase_pattern(*phrases: str) -> re.Pattern[str]:
     for phrase in phrases:
         if len("".join(words_of(phrase))) < SHORTEST_PHRASE:
             raise Fault("Give the words to forget: at least two letters or digits.")
-        words = re.findall(rf"[{UNSPACED}]|{_LETTER}+", unicodedata.normalize("NFC", phrase))
+        words = re.findall(WORD, unicodedata.normalize("NFC", phrase))
         for form in ("NFC", "NFD"):
             first, *rest = (re.escape(unicodedata.normalize(form, word)) for word in words)
             spaced = [not re.match(f"[{UNSPACED}]", word) for word in words]
             joined = "".join(
-                rf"[\W_]{{{int(a and b)},8}}{word}" for a, b, word in zip(spaced, spaced[1:], rest, strict=False)
+                rf"(?:[^\w{INDIC}]|_){{{int(a and b)},8}}{word}"
+                for a, b, word in zip(spaced, spaced[1:], rest, strict=False)
             )
-            forms.append(f"(?<!{_LETTER})" * spaced[0] + first + joined + f"(?!{_LETTER})" * spaced[-1])
+            forms.append(f"(?<!{LETTER})" * spaced[0] + first + joined + f"(?!{LETTER})" * spaced[-1])
     return re.compile("|".join(dict.fromkeys(forms)), re.IGNORECASE)
 
 

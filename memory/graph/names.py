@@ -9,11 +9,12 @@ from sqlalchemy import ColumnElement, Table, and_, true
 
 from memory.events import OWNER, Event, visible_to
 from memory.recall.terms import STOP_WORDS
-from memory.tombstones import UNSPACED
+from memory.tombstones import INDIC, UNSPACED
 
 ME = "me"  # an alias of the owner
 TOPIC = "topic"
 KINDS = ("person", "organisation", "place", "project", "tool", "event", TOPIC, "note", "other")
+WORD = rf"(?:[^\W_]|[{INDIC}])+"
 LONGEST_NAME = 4  # words, when names are looked for in running text
 
 _LABEL = re.compile(r"(.+?)\s*\(([^()]+)\)")
@@ -47,7 +48,7 @@ CLEAN = Scope(OWNER, False)  # the owner's own
 
 
 def key_of(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+[+#]*", unicodedata.normalize("NFKC", text).casefold()))
+    return " ".join(re.findall(rf"{WORD}[+#]*", unicodedata.normalize("NFKC", text).casefold()))
 
 
 def contains(key: str, part: str) -> bool:

@@ -346,3 +346,28 @@ async def test_the_links_of_an_imported_vault_reach_the_graph(memory, tmp_path):
     await memory.app.http.post("/imports", json={"kind": "obsidian", "path": str(vault)})
     await memory.read("links")
     assert "Bees links to Honey" in await memory.use("look_up_entity", name="honey") and not memory.extractor.requests
+
+
+async def test_names_in_korean_and_hindi_are_found_and_kept_apart(memory):
+    await memory.start()
+    people = {"민수": "민수는 Acme에서 일한다", "राम": "राम Acme में काम करता है", "रीमा": "रीमा Acme में काम करती है"}
+    for name, said in people.items():
+        await memory.add(said, {"entity": name, "kind": "person", "quote": said})
+    for name, said in people.items():
+        heading, quote = (await memory.use("look_up_entity", name=name)).splitlines()
+        assert heading == f"{name}: person, mentions: 1" and quote.endswith(f'"{said}"')
+
+
+async def test_an_import_does_not_bring_a_forgotten_person_back_under_an_alias(memory, tmp_path):
+    said = ["Margaret, whom we call Peggy, is my aunt.", "Peggy has a weak heart.", "The heart of the town is old."]
+    (chat := tmp_path / "chat.jsonl").write_text("\n".join(json.dumps({"role": "user", "text": text}) for text in said))
+    app = (await memory.start()).app
+    await app.http.post("/imports", json={"path": str(chat)})
+    aunt = {"entity": "Margaret", "kind": "person", "aliases": ["Peggy"], "quote": said[0]}
+    memory.answer(aunt, memory.fact("Peggy", "has", "a weak heart", said[1]))
+    await app.say("/extract_imports")
+    await app.approve()
+    await eventually(lambda: rows(memory, facts))
+    assert (await app.post("/memory/forget", what="person", text="Margaret"))["messages"] == 2
+    await app.http.post("/imports", json={"path": str(chat)})
+    assert await app.found("heart") == [said[2]]

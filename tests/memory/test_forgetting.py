@@ -128,7 +128,15 @@ async def test_reset_keeps_only_the_schedules(app, each_database):
 
 @pytest.mark.parametrize(
     ("phrase", "text", "found"),
-    [("Åsa", "hej A\u030aSA!", True), ("東京", "私は東京に住む", True), ("a-1", "A 1", True), ("ann", "Joanna", False)],
+    [
+        ("Åsa", "hej A\u030aSA!", True),
+        ("東京", "私は東京に住む", True),
+        ("a-1", "A 1", True),
+        ("ann", "Joanna", False),
+        ("민수", "민수는 간다", True),
+        ("राम", "राम आया", True),
+        ("राम", "रीमा कार में है", False),
+    ],
 )
 def test_a_phrase_matches_as_people_write_it(phrase, text, found):
     assert bool(phrase_pattern(phrase).search(text)) is found
