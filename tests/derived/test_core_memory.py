@@ -30,6 +30,9 @@ async def test_the_owners_edits_enter_at_once_and_only_their_own_prompt(memory, 
     say = (await memory.start()).app.say
     empty = await memory.system()
     assert "Core memory" not in empty
+    for goal in ("Set a record", "set up the shed"):
+        await say(f"/goal {goal}")
+        assert await say("/goal") == f"Goal: {goal}"
     assert await say("/goal set Ship the atlas") == "Set active_goal."
     await say("/set_core_memory Current-Focus maps\nand legends")
     memory.app.write("context/personal.md", "\ufeffI draw maps.\r\n" + "x" * 5000)

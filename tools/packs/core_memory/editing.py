@@ -1,5 +1,6 @@
 """Showing and changing the core blocks."""
 
+import re
 from datetime import datetime
 
 from agent.assistant import Assistant
@@ -12,6 +13,7 @@ from memory.derived import CHANGED
 from tools import Context, Fault, Result, Risk, tool
 
 SHOWN_VERSIONS = 7
+_SET = re.compile(r"^set(?:\s++|$)(?!(?:up|out|aside)\s)")  # "Set a record" and "set up the shed" are goals themselves
 
 
 def editing(assistant: Assistant) -> tuple[list[Tool], list[Command]]:
@@ -69,8 +71,7 @@ def editing(assistant: Assistant) -> tuple[list[Tool], list[Command]]:
         if argument.lower() in ("", "show", "status"):
             held = (await blocks.current()).get("active_goal")
             return f"Goal: {held.text}" if held and held.lines else "There is no goal; `/goal TEXT` sets one."
-        verb, rest = [*argument.split(maxsplit=1), ""][:2]
-        if not (text := rest if verb.lower() == "set" else argument):
+        if not (text := _SET.sub("", argument)):
             raise Fault("Give the goal after `/goal set`.")
         arguments = {"block": "active_goal", "text": "" if argument.lower() == "clear" else text}
         return await assistant.executor.run("set_core_memory", arguments, context)
