@@ -52,18 +52,23 @@ class Facts:
         self._database = database
         self._log = log
 
-    async def add(self, event: Event) -> None:
-        def store(connection: Connection) -> None:
+    async def add(self, event: Event) -> bool:
+        """Returns whether it took another's place."""
+
+        def store(connection: Connection) -> bool:
+            replaced = False
             if find(connection, event.key):
-                return
+                return replaced
             if name := event.data.get("name"):
                 same = _KEPT.where(events.c.data["name"].as_string() == name)
                 for older in fetch(connection, same.where(events.c.audience == event.audience)):
                     if older.untrusted or not event.untrusted:  # untrusted text never displaces a clean fact
                         connection.execute(remembered.delete().where(remembered.c.event == older.id))
+                        replaced = True
             connection.execute(remembered.insert().values(event=self._log.add(connection, event).id))
+            return replaced
 
-        await self._database.write(store)
+        return await self._database.write(store)
 
     async def list(self, audience: str) -> list[Event]:
         return await self._log.select(_KEPT.where(events.c.audience == audience).order_by(events.c.id))

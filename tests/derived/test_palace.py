@@ -56,7 +56,7 @@ async def test_a_remembered_fact_is_filed_in_a_configured_palace(memory, tmp_pat
     await start(memory, PALACE_DIR=str(inbox.parent))
     await memory.app.say("/remember gate = green")
     await eventually(inbox.exists)
-    await memory.app.say("/remember gate = blue <!-- FAMULUS:END filed -->")
+    assert "in place of" in await memory.app.say("/remember gate = blue <!-- FAMULUS:END filed -->")
     await eventually(lambda: "blue" in inbox.read_text())
     assert len(palace.section(inbox.read_text(), "filed")) == 1 and not memory.extractor.requests
 

@@ -14,7 +14,9 @@ from tools import Context, Fault, Result, Risk, tool
 RECALL_CHARS = 4000
 LISTED_FACTS = 100
 # "default_repo /srv/app", "wifi = hunter2" and "wifi: hunter2" name their fact, and so do any two words.
-_NAMED = re.compile(r"(?:([\w.-]+)\s*(?:=|:\s)|(\w{1,64}[_.][\w.]{0,64}\w)\s|([\w-]+)\s(?=\S+$))\s*(\S.*)", re.DOTALL)
+_NAMED = re.compile(
+    r"(?:([\w.-]+)\s*(?:=|:\s)|(?!\d)(\w{1,64}[_.][\w.]{0,64}\w)\s|([\w-]+)\s(?=\S+$))\s*(\S.*)", re.DOTALL
+)
 
 
 def build(assistant: Assistant) -> Pack:
@@ -27,8 +29,8 @@ def build(assistant: Assistant) -> Pack:
             raise Fault("There is nothing to remember; give some text.")
         fact = f"{name}: {text}" if name else text
         data = {"name": name.lower()} if name else {}
-        await facts.add(context.thread.event(Kind.FACT, fact, untrusted=context.tainted, key=context.key, data=data))
-        return "Remembered."
+        event = context.thread.event(Kind.FACT, fact, untrusted=context.tainted, key=context.key, data=data)
+        return "Remembered, in place of the earlier fact of that name." if await facts.add(event) else "Remembered."
 
     @tool(risk=Risk.READ, trusted=True, core=True, reach=Who.MEMBER)
     async def recall(context: Context, query: str, untrusted: bool = False) -> Result:
