@@ -251,3 +251,10 @@ async def test_the_command_prints_counts_or_names_the_file(app, tmp_path):
     )
     assert status == 0 and counts(json.loads(output)) == (1, 0, 1)
     assert refused == 1 and "manifest-1.json" in errors and "download the zips" in errors
+
+
+async def test_refresh_follows_a_folder_of_notes_that_is_no_vault(app, vault):
+    await load(await app.start(), vault, kind="auto")
+    (vault / "Gate.md").write_text("The hinge is oiled.")
+    await app.say("/refresh_memory")
+    await eventually(lambda: said(app, "1 imported, 2 skipped"))

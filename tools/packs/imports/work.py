@@ -17,7 +17,6 @@ from tools.packs.imports.settings import Settings
 
 SOURCE = "imports"
 PALACE = "build_palace"
-LIVING = ("obsidian", "memories")  # these change by themselves, as an export does not
 PROGRESS_SECONDS = 1
 
 
@@ -55,7 +54,7 @@ class Work:
         earlier = [each for each in await self._catalog.list() if not each.path.startswith(UPLOAD_PREFIX)]
         found = {Path(each.path): Source(each.kind, Path(each.path)) for each in earlier}
         found |= {source.path: source for source in await asyncio.to_thread(self._settings.configured)}
-        return [source for source in found.values() if exports or source.kind in LIVING]
+        return await asyncio.to_thread(lambda: [source for source in found.values() if exports or _changes(source)])
 
     async def then_palace(self, done: Result, context: Context) -> Result:
         if not (found := await self._assistant.registry.find(PALACE)):
@@ -76,3 +75,8 @@ class Work:
     async def _put(self, call: Call, title: str, context: Context, grants: Sequence[tuple[str, str]] = ()) -> int:
         job = Job(call, name=f"{SOURCE}:{context.key}", title=title, source=SOURCE, destination=context.thread)
         return (await self._jobs.put(replace(job, untrusted=context.tainted, grants=grants))).id
+
+
+def _changes(source: Source) -> bool:
+    """By itself, as an export does not. A folder of plain notes has the kind `chat`."""
+    return source.kind in ("obsidian", "memories") or (source.kind == "chat" and source.path.is_dir())
