@@ -63,4 +63,6 @@ def replace_once(content: bytes, old: str, new: str) -> bytes:
         raise Fault("That passage occurs more than once; give more of the text around it.")
     if not count:
         raise Fault("That passage is not in the file; read it again, and note that only UTF-8 can be edited.")
+    if not after.isascii() and content.decode(errors="ignore").encode() != content:
+        raise Fault("That file is not UTF-8, and the edit would mix two encodings in it; write the whole file anew.")
     return content.replace(before, after)

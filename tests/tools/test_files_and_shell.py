@@ -38,6 +38,15 @@ async def test_files_are_written_edited_listed_and_read(app, model, tmp_path):
     assert (notes / "list.txt").stat().st_mode & 0o777 == 0o640
 
 
+async def test_an_edit_never_mixes_two_encodings(app, model):
+    (menu := app.write("workspace/menu.txt", "")).write_bytes("café, tea".encode("cp1252"))
+    await app.start(AGENT_AUTONOMY="autonomous")
+    results = await use(
+        app, model, *(Call("edit_file", path="menu.txt", old="tea", new=new) for new in ("thé", "milk"))
+    )
+    assert "not UTF-8" in results[0] and menu.read_text("cp1252") == "café, milk"
+
+
 async def test_nothing_outside_the_folders_or_inside_the_home_is_reached(app, model, tmp_path_factory):
     outside = tmp_path_factory.mktemp("outside") / "private.txt"
     for path in (outside, app.folder / ".env", app.write("approvals.yaml", "")):
