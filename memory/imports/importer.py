@@ -12,7 +12,7 @@ from memory.faults import Fault, StorageFault
 from memory.imports import agents, store
 from memory.imports.catalog import CANCELLED, DONE, INTERRUPTED, PARTIAL, Catalog
 from memory.imports.files import Entry
-from memory.imports.items import EMPTY, FORGOTTEN, UNCHANGED, Files, Found, Item, LeftOut, Skill, Source
+from memory.imports.items import EMPTY, FORGOTTEN, NAME_TAKEN, UNCHANGED, Files, Found, Item, LeftOut, Skill, Source
 from memory.imports.reader import Reader
 from memory.imports.report import Report
 from memory.imports.summaries import Summaries
@@ -154,8 +154,9 @@ class Importer:
         files = {f"{SKILLS}/{skill.name}/{name}": self.log.clean(text) for name, text in skill.files.items()}
         if "SKILL.md" not in skill.files:
             self.report.leave_out(LeftOut("its SKILL.md is too large, or is not UTF-8 text", skill.name, failed=True))
-        elif any(self.home.read(f"{folder}/{skill.name}/SKILL.md") is not None for folder in (SKILLS, "skills")):
-            self.report.leave_out(LeftOut(UNCHANGED))  # the owner may have edited that copy
+        elif here := {self.home.read(f"{folder}/{skill.name}/SKILL.md") for folder in (SKILLS, "skills")} - {None}:
+            same = files[f"{SKILLS}/{skill.name}/SKILL.md"].splitlines() in [(text or "").splitlines() for text in here]
+            self.report.leave_out(LeftOut(UNCHANGED) if same else LeftOut(NAME_TAKEN, skill.name))  # it may be edited
         elif (await self.database.read(Tombstones.load)).forbids("\n".join(files.values()), thread=""):
             self.report.leave_out(LeftOut(FORGOTTEN))
         elif not self._has_room():

@@ -13,6 +13,7 @@ THREAD_PREFIX = "@import:"
 UPLOAD_PREFIX = "upload:"
 UNCHANGED = "already imported"
 FORGOTTEN = "forgotten at your request"
+NAME_TAKEN = "a different skill of that name is here; delete that one to take this"
 EMPTY = "empty"
 NOT_UTF8 = "it is not UTF-8 text; save it as UTF-8"
 

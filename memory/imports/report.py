@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from memory.imports.items import FORGOTTEN, UNCHANGED, LeftOut
+from memory.imports.items import FORGOTTEN, NAME_TAKEN, UNCHANGED, LeftOut
 
 EXAMPLES = 3
 
@@ -31,7 +31,7 @@ class Report:
 
     @property
     def usable(self) -> int:
-        return self.imported + self.removed + self.skips[UNCHANGED] + self.skips[FORGOTTEN]
+        return self.imported + self.removed + sum(self.skips[each] for each in (UNCHANGED, FORGOTTEN, NAME_TAKEN))
 
     @property
     def counts(self) -> dict[str, int]:

@@ -258,3 +258,13 @@ async def test_refresh_follows_a_folder_of_notes_that_is_no_vault(app, vault):
     (vault / "Gate.md").write_text("The hinge is oiled.")
     await app.say("/refresh_memory")
     await eventually(lambda: said(app, "1 imported, 2 skipped"))
+
+
+async def test_another_skill_of_the_same_name_is_named_and_replaces_nothing(app, tmp_path):
+    await app.start()
+    for agent, text in (("one", b"Merge them.\r\n"), ("two", b"Split them.\n")):
+        (folder := tmp_path / agent / "pdf").mkdir(parents=True)
+        (folder / "SKILL.md").write_bytes(text)
+    first, again, other = [await load(app, tmp_path / agent, kind="memories") for agent in ("one", "one", "two")]
+    assert first["skills"] == 1 and "already imported" in again["text"] and other["reasons"][0]["examples"] == ["pdf"]
+    assert (app.home / "skills-review/pdf/SKILL.md").read_text() == "Merge them.\n"
