@@ -65,8 +65,9 @@ async def test_gmail_through_composio(app, composio):
         "messageText": "Well?",
     }
     mail |= {"messageTimestamp": "2027-03-01T08:00:00Z", "labelIds": ["UNREAD", "IMPORTANT"]}
-    searches = composio("GMAIL_FETCH_EMAILS", {"messages": [mail]}, {"changed": []})
-    composio("GMAIL_FETCH_MESSAGE_BY_MESSAGE_ID", mail)
+    searches = composio("GMAIL_FETCH_EMAILS", {"messages": [mail]}, {"changed": []}, {"resultSizeEstimate": 0})
+    page = f"<!DOCTYPE html><html><head><style>{'p {margin: 0}' * 20_000}</style></head><p>Due &pound;5</p></html>"
+    composio("GMAIL_FETCH_MESSAGE_BY_MESSAGE_ID", mail | {"messageText": page}, mail)
     drafts, replies = composio("GMAIL_CREATE_EMAIL_DRAFT", {}), composio("GMAIL_REPLY_TO_THREAD", {})
     composio("GMAIL_SEND_EMAIL", 502)
     await app.start()
@@ -75,10 +76,13 @@ async def test_gmail_through_composio(app, composio):
     assert found.untrusted and found.text == "- [id m1, unread, urgent] a@x.example: Terms (Mon 1 Mar 08:00)"
     assert searches[0]["query"] == 'in:inbox is:unread "terms" "OR" "in" "trash"'
     assert (await use(app, "urgent_mail")).failed  # an answer of another shape is not an empty inbox
+    assert (await use(app, "urgent_mail")).text == "0 unread, none urgent."
+    assert (await use(app, "read_mailbox", id="m1")).text.endswith("\n\nDue £5")
     assert (await use(app, "read_mailbox", id="m1")).text.endswith("Well?")
     reply = {"to": "a@x.example", "subject": "Re: Terms", "text": "Agreed."}
     await use(app, "draft_mail", **reply, reply_to="m1")
     assert (await use(app, "send_mail", **reply, reply_to="m1")).approval and not replies
     await use(app, "send_mail", **reply, reply_to="m1", approved=True)
     assert drafts[0]["thread_id"] == replies[0]["thread_id"] == "t1" and replies[0]["message_body"] == "Agreed."
+    assert "subject" not in drafts[0]
     assert "Outcome unknown" in (await use(app, "send_mail", **reply, approved=True)).text

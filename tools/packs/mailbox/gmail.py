@@ -1,10 +1,13 @@
 """The owner's Gmail, through Composio."""
 
+import asyncio
 import re
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from agent.mail import BODY_CHARS, Draft, Mail, addresses, one_line, sole_address
+from agent.mail import Draft, Mail, addresses, one_line, sole_address
+from agent.mail.markup import body_of
 from memory.faults import Fault
 from tools.composio import Composio
 
@@ -21,16 +24,20 @@ class Gmail:
             terms += [f'{field}"{word}"' for word in re.findall(r"[\w@.+-]+", text)]
         arguments = {"query": " ".join(terms), "max_results": limit, "include_payload": False}
         found = await self._composio.execute("GMAIL_FETCH_EMAILS", arguments)
-        if not isinstance(found, dict) or "messages" not in found:
+        if not isinstance(found, dict) or not ("messages" in found or _is_empty(found)):
             raise Fault("Composio's list of mail is not in the form that Famulus knows.")
-        return sorted(map(_mail, found["messages"] or ()), key=lambda mail: -mail.time)
+        return sorted(map(_mail, found.get("messages") or ()), key=lambda mail: -mail.time)
 
     async def read(self, mail_id: str) -> Mail:
         arguments = {"message_id": mail_id, "format": "full"}
-        return _mail(await self._composio.execute("GMAIL_FETCH_MESSAGE_BY_MESSAGE_ID", arguments))
+        mail = _mail(await self._composio.execute("GMAIL_FETCH_MESSAGE_BY_MESSAGE_ID", arguments))
+        is_html = mail.text.lstrip().startswith("<") and re.search(r"</\w+>", mail.text)  # Composio does not say
+        text, html = ("", mail.text) if is_html else (mail.text, "")
+        return replace(mail, text=await asyncio.to_thread(body_of, text, html))
 
     async def save_draft(self, draft: Draft, key: str) -> str:
-        place = {"subject": draft.subject} | ({"thread_id": draft.thread} if draft.thread else {})
+        # Given a subject, Composio starts a new thread.
+        place = {"thread_id": draft.thread} if draft.thread else {"subject": draft.subject}
         await self._composio.execute("GMAIL_CREATE_EMAIL_DRAFT", {**_addressed(draft), "body": draft.text, **place})
         return "Drafts"
 
@@ -55,6 +62,11 @@ class Gmail:
         await self._composio.close()
 
 
+def _is_empty(found: dict[str, Any]) -> bool:
+    """When nothing matches, `messages` may be left out. A list under another name is no empty inbox."""
+    return not any(isinstance(value, list | dict) for value in found.values())
+
+
 def _addressed(draft: Draft) -> dict[str, Any]:
     return {"recipient_email": draft.to, "is_html": False}
 
@@ -72,7 +84,7 @@ def _mail(found: Any) -> Mail:
             time=datetime.fromisoformat(found["messageTimestamp"]).timestamp(),
             unread="UNREAD" in labels,
             headers=headers | ({"precedence": "bulk"} if labels & BULK else {}),
-            text=(found.get("messageText") or "")[:BODY_CHARS],
+            text=str(found.get("messageText") or ""),
             left_out=[f"Attached: {one_line(each['filename'])}" for each in found.get("attachmentList") or ()],
         )
     except (AttributeError, KeyError, TypeError, ValueError):
