@@ -5,9 +5,12 @@ MCP_SERVER = """
 import json, os, sys, time
 PAGES = {None: ["look", "die", "hang"], "next": ["odd.name/" + "x" * 70, "fail"]}
 def described(name):
-    return {"name": name, "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": name == "look"}}
+    schemas = dict.fromkeys(["inputSchema", *["outputSchema"] * ("unstructured" in sys.argv)], {"type": "object"})
+    return {"name": name, **schemas, "annotations": {"readOnlyHint": name == "look"}}
 for message in map(json.loads, sys.stdin):
     given, reply = message.get("params") or {}, {"error": {"code": -32601, "message": "no such method"}}
+    if message["method"] == "server/discover" and "strict" in sys.argv:
+        sys.exit("expected initialize")
     if message["method"] == "initialize":
         about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "shop", "version": "1"}}
         reply = {"result": {"protocolVersion": given["protocolVersion"], **about}}

@@ -63,6 +63,13 @@ async def test_read_only_hints_count_only_from_a_trusted_server(app, model):
     assert answer(await use(app, model, "shop__look"))["tool"] == "look"
 
 
+@pytest.mark.parametrize("quirk", ["strict", "unstructured"])
+async def test_a_server_may_exit_at_the_probe_or_ignore_its_output_schema(app, model, quirk):
+    listing(app, shop={**SHOP, "args": [*SHOP["args"], quirk]})
+    await app.start(AGENT_AUTONOMY="autonomous")
+    assert answer(await use(app, model, "shop__look"))["arguments"] == [quirk]
+
+
 async def test_a_server_that_dies_or_hangs_is_started_again(app, model):
     listing(app, shop=SHOP)
     await app.start(AGENT_AUTONOMY="autonomous")

@@ -6,7 +6,7 @@ import os
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import httpx2
 import mcp
@@ -66,6 +66,18 @@ class Session:
 async def connect(entry: Entry, environment: Mapping[str, str]) -> AsyncIterator[Session]:
     """It must be entered and left by one task."""
     async with AsyncExitStack() as stack:
+        try:
+            client = await stack.enter_async_context(_client(entry, environment, "auto"))
+        except* mcp.MCPError:  # some older servers exit at the probe for the newer protocol
+            client = await stack.enter_async_context(_client(entry, environment, "legacy"))
+        yield Session(client)
+
+
+@asynccontextmanager
+async def _client(
+    entry: Entry, environment: Mapping[str, str], mode: Literal["auto", "legacy"]
+) -> AsyncIterator[mcp.Client]:
+    async with AsyncExitStack() as stack:
         if entry.url:
             http = await stack.enter_async_context(httpx2.AsyncClient(headers=entry.headers, timeout=None))
             transport = streamable_http_client(entry.url, http_client=http)
@@ -75,4 +87,5 @@ async def connect(entry: Entry, environment: Mapping[str, str]) -> AsyncIterator
             )
             # A server's own log may repeat what it was asked, which must not reach ours.
             transport = stdio_client(program, stack.enter_context(Path(os.devnull).open("w")))  # noqa: ASYNC230, SIM115
-        yield Session(await stack.enter_async_context(mcp.Client(transport, cache=None)))
+        # Many servers break their own output schema, and by then the tool has run.
+        yield await stack.enter_async_context(mcp.Client(transport, mode=mode, cache=None, validate_tool_results=False))
