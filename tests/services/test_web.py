@@ -99,7 +99,7 @@ async def browser(app, service):
 
 
 async def test_browsing_asks_for_its_cost_and_counts_what_it_came_to(app, browser):
-    browser.routes["GET /runs/r1/status"] = Answers([{"status": "queued"}, 502, {"status": "completed"}])
+    browser.routes["GET /runs/r1/status"] = Answers([404, {"status": "queued"}, 502, {"status": "completed"}])
     browser.routes["GET /runs/r1"] = Answers(
         [{"status": "completed", "result": "Booked.", "totalCostUsd": "0.12"}, {"status": "failed", "error": "Captcha"}]
     )
