@@ -94,12 +94,14 @@ async def test_a_signed_webhook_brings_the_summary_forward(app, model, recall):
 
 async def test_the_owner_hears_of_each_kind_of_failure(app, model, recall):
     await app.start()
-    recall.routes["POST /bot/"] = Answers([507, {"id": "b1"}, {"id": "b2"}, {"id": "b3"}])
+    recall.routes["POST /bot/"] = Answers([507, {"id": "b1"}, {"id": "b2"}, {"id": "b3"}, {"id": "b4"}])
     recall.routes[LOOK] = bot(recall, "fatal:meeting_not_found", "done", transcript=None)
     recall.routes["GET /bot/b2/"] = bot(recall, "done")
+    recall.routes["GET /bot/b4/"] = bot(recall, "call_ended:timeout_exceeded_waiting_room", "done", transcript=None)
     model["fast"].default = Status(400)
     assert "no bot free" in (await join(app)).text
-    for count, expected in enumerate(("meeting not found", "could not summarise", "unknown to Recall.ai"), 1):
+    told = ("meeting not found", "could not summarise", "unknown to Recall.ai", "waiting room")
+    for count, expected in enumerate(told, 1):
         await join(app)
         assert expected in (await app.replies("work", count))[-1]
     assert len(model["fast"].requests) == 3

@@ -67,7 +67,8 @@ class Bots:
             return Bot("unknown to Recall.ai", ended=True)
         found = response.json()
         changes = found.get("status_changes") or [{"code": "starting"}]
-        telling = next((change for change in changes if change["code"] == "fatal"), changes[-1])
+        latest = {change["code"]: change for change in changes}
+        telling = latest.get("fatal") or latest.get("call_ended") or changes[-1]  # "done" gives no reason
         status = ": ".join(
             re.sub(r"[\W_]", " ", telling[part])[:60] for part in ("code", "sub_code") if telling.get(part)
         )
