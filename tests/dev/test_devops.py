@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from tests.kit.github import REPO, enable, run_job, said
 from tests.kit.model import Call
+from tests.kit.services import use
 from tests.kit.standin import eventually
 from tools.projects import Project, parse
 
@@ -14,6 +15,7 @@ PROGRAM = """#!/bin/sh
 here=$(dirname "$0")
 echo "$* token=$RAILWAY_TOKEN$GITHUB_TOKEN" >> "$here/calls"
 case $1 in
+  restart) case $* in *--json*) ;; *) echo "Deployment crashed" >&2; exit 1 ;; esac ;;
   deployment) cat "$here/deployments" ;;
   logs) echo '{"timestamp": "noon", "message": "out of memory"}' ;;
 esac
@@ -84,6 +86,13 @@ async def test_it_deploys_by_itself_but_asks_before_a_removal(app, model, railwa
     assert [call for call in railway.calls() if not call.startswith("deployment")] == [f"up --detach {TARGET}"]
     await app.approve()
     await eventually(lambda: railway.calls()[-1] == f"down --yes {TARGET}")
+
+
+async def test_a_restart_does_not_wait_and_a_project_needs_its_environment(app, railway):
+    await app.say("/agent devops")
+    assert "starting again" in (await use(app, "railway_restart", approved=True)).text
+    app.write("context/projects.md", "## Shop\nrailway-service: api\nrailway-project: p1")
+    assert "`railway-environment:`" in (await use(app, "railway_status")).text
 
 
 @pytest.mark.parametrize(

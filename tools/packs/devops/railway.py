@@ -48,6 +48,8 @@ class Railway:
         return Projects(self._assistant.home).choose(name, self.services(), "railway-service")
 
     async def run(self, service: Project, *arguments: str) -> str:
+        if service.railway and not service.environment:
+            raise Fault(f"railway takes a project only with an environment; add `railway-environment:` in {FILE}.")
         settings = self._settings
         target = {"service": service.services[0], "environment": service.environment, "project": service.railway}
         given = {"RAILWAY_TOKEN": settings.token, "RAILWAY_API_TOKEN": settings.api_token, "DO_NOT_TRACK": "1"}
@@ -106,7 +108,8 @@ def tools(railway: Railway) -> list[Tool]:
     @tool(risk=Risk.EXECUTE, trusted=True, assess=of_service, seconds=SECONDS + 5)
     async def railway_restart(service: str = "", rebuild: bool = False) -> str:
         """Restart the newest deployment, or build and deploy it again."""
-        await railway.run(chosen := railway.service(service), "redeploy" if rebuild else "restart", "--yes")
+        # Without --json, a restart waits for the service to be healthy, and fails if it is not.
+        await railway.run(chosen := railway.service(service), "redeploy" if rebuild else "restart", "--yes", "--json")
         return f"{label(chosen)} is starting again; railway_status shows how that ends."
 
     @tool(risk=Risk.DESTRUCTIVE, trusted=True, assess=of_service, seconds=SECONDS + 5)
