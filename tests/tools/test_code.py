@@ -72,7 +72,6 @@ async def test_run_python_is_loaded_on_demand_and_asks_nothing(app, model):
         ("def f(:", "SyntaxError"),
         ("while True: pass", "TimeoutError"),
         ("x = 'a' * 10**9", "MemoryError"),
-        ("print('a' * 10**6)", "MemoryError"),
         ("x = [1]\nfor _ in range(60): x = [x, x]\nx", "too large"),
         ("import socket", "ModuleNotFoundError"),
         (f"open({__file__!r}).read()", "PermissionError"),
@@ -82,6 +81,13 @@ async def test_run_python_is_loaded_on_demand_and_asks_nothing(app, model):
 async def test_the_embedded_sandbox_has_limits(code, told):
     result = await Monty(Limits(0.2 if "while" in code else 20, 64)).run(code)
     assert result.failed and told in result.text
+
+
+@pytest.mark.parametrize("code", ["print('start')\nprint('é' * 10**6)\nprint('end')", "'start' + 'é' * 10**6 + 'end'"])
+async def test_long_output_loses_its_middle(code):
+    result = await Monty(LIMITS).run(code)
+    assert not result.failed and result.text.startswith("start") and result.text.endswith("end")
+    assert "bytes left out]" in result.text and len(result.text.encode()) < 200_100
 
 
 @confining
@@ -153,6 +159,8 @@ async def test_e2b_failures_are_told(app, model, e2b):
     assert "machine stopped" in await told("b") and e2b.ended == 2
     e2b.status = 400
     assert "E2B failed" in await told("c")
+    e2b.status = 503
+    assert "E2B failed" in await told("busy")
     e2b.status = 401
     assert "E2B_API_KEY" in await told("d")
 
@@ -168,4 +176,4 @@ async def test_a_created_tool_with_packages_runs_in_e2b_after_one_question(app, 
     assert "EXECUTE" in await app.say("use it")
     await app.approve()
     await eventually(lambda: "2.5" in model.prompt())
-    assert e2b.ran[1]["code"].startswith(code) and "[2.0, 3.0]" in e2b.ran[1]["code"]
+    assert "return numpy.mean(of)" in e2b.ran[1]["code"] and "[2.0, 3.0]" in e2b.ran[1]["code"]

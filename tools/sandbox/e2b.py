@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import httpx
-from e2b import AuthenticationException, SandboxException, TimeoutException
+from e2b import AuthenticationException, SandboxException, ServiceBusyException, TimeoutException
 from e2b_code_interpreter import AsyncSandbox  # type: ignore[import-untyped]
 
 from agent.context import Result
 from memory.faults import Fault
-from tools.sandbox import OUTPUT_BYTES, Language, outcome
+from tools.sandbox import Language, Output, outcome
 
 logger = logging.getLogger(__name__)
 SPARE_SECONDS = 30  # the machine ends itself this long after the time limit, should we die first
@@ -50,7 +50,7 @@ class E2B:
             return outcome(f"The machine stopped, or the code did not finish in {self.seconds} s.", failed=True)
         except AuthenticationException:
             raise Fault("E2B refused the key; check E2B_API_KEY.") from None
-        except (SandboxException, httpx.HTTPError) as error:
+        except (SandboxException, ServiceBusyException, httpx.HTTPError) as error:
             raise Fault(f"E2B failed ({str(error)[:300] or type(error).__name__}); try again later.") from None
 
     async def _install(self, machine: AsyncSandbox, language: Language) -> Result:
@@ -62,7 +62,7 @@ class E2B:
         parts = ["".join(done.logs.stdout), "".join(done.logs.stderr), done.text or ""]
         if done.error:
             parts += [done.error.traceback or "", f"{done.error.name}: {done.error.value}"]
-        return outcome(*(part[:OUTPUT_BYTES] for part in parts), failed=bool(done.error))
+        return outcome(*(str(Output(part)) for part in parts), failed=bool(done.error))
 
 
 async def _end(machine: AsyncSandbox) -> None:

@@ -13,7 +13,7 @@ import pydantic_monty as monty
 
 from agent.context import Result
 from memory.faults import Fault
-from tools.sandbox import MEGABYTE, OUTPUT_BYTES, Language, Limits, outcome
+from tools.sandbox import MEGABYTE, OUTPUT_BYTES, Language, Limits, Output, outcome
 
 HostFunction = Callable[[dict[str, Any]], Awaitable[str]]  # a Fault that it raises is a RuntimeError to the code
 
@@ -28,14 +28,16 @@ class Monty:
         """The value of a closing expression follows what was printed."""
         if language != "python":
             raise Fault("This sandbox runs only Python.")
-        seconds, printed = self.limits.seconds, monty.CollectString(OUTPUT_BYTES)
+        seconds, printed = self.limits.seconds, Output()
         limits = monty.ResourceLimits(
             max_feed_duration_secs=seconds, max_total_sleep_secs=seconds, max_memory=self.limits.megabytes * MEGABYTE
         )
         try:
             # A worker starts in milliseconds, so each run gets a new one and none is kept while idle.
             async with monty.AsyncMonty(max_processes=1) as pool, pool.checkout(limits=limits) as session:
-                step = await session.feed_start(code, inputs=dict(self.inputs), print_callback=printed)
+                step = await session.feed_start(
+                    code, inputs=dict(self.inputs), print_callback=lambda _, text: printed.add(text)
+                )
                 while not isinstance(step, monty.MontyComplete):
                     if isinstance(step, monty.AsyncFunctionSnapshot) and step.function_name in self.functions:
                         step = await step.resume(await self._answer(step))
@@ -43,10 +45,10 @@ class Monty:
                         step = await step.resume_auto()
                 value = _shown(step.output)
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
-            return outcome(printed.output, error.display()[-OUTPUT_BYTES:], failed=True)
+            return outcome(str(printed), error.display()[-OUTPUT_BYTES:], failed=True)
         except (monty.MontyError, Fault) as error:
-            return outcome(printed.output, f"The sandbox stopped: {error}", failed=True)
-        return outcome(printed.output, value)
+            return outcome(str(printed), f"The sandbox stopped: {error}", failed=True)
+        return outcome(str(printed), value)
 
     async def _answer(self, call: monty.AsyncFunctionSnapshot) -> monty.ExternalResult:
         if call.args:
@@ -58,7 +60,7 @@ class Monty:
 
 
 def _shown(value: Any) -> str:
-    plain = _plain(value)
+    plain = str(Output(value)) if isinstance(value, str) else _plain(value)
     return (plain or "") if plain is None or isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
 
 
