@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from dataclasses import replace
+from json import JSONDecodeError
 from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 STORED_CHARS = 1_000_000
 PLAN_TOOL = "propose_plan"
+MISREAD = (LookupError, TypeError, AttributeError, JSONDecodeError)  # from reading an answer of another shape
 
 
 class Executor:
@@ -117,9 +119,11 @@ class Executor:
                 return _unknown(tool.name, str(error))
             if not isinstance(error, Fault):
                 logger.exception("The tool %s failed", tool.name)
-            value = Result(
-                describe(error), failed=True, cost=0 if isinstance(error, ApiFault) and error.refused else None
-            )
+            told = describe(error)
+            if isinstance(error, MISREAD):
+                caution = "" if stakes.risk is Risk.READ else " It may have taken effect; check before you repeat it."
+                told = f"{tool.name} got data in a form that Famulus does not know ({told[:200]}).{caution}"
+            value = Result(told, failed=True, cost=0 if isinstance(error, ApiFault) and error.refused else None)
         if not isinstance(value, Result):
             value = Result(value if isinstance(value, str) else to_json(value, fallback=str).decode())
         untrusted = not tool.trusted if value.untrusted is None else value.untrusted

@@ -144,6 +144,15 @@ async def test_costs_and_failures_that_arrive_as_success(app, service):
     assert service.requests[-1].headers["X-Shopify-Access-Token"] == "short-lived"
 
 
+async def test_an_answer_of_another_shape_is_named_as_such(app, service):
+    await app.start(**everything(service))
+    service.routes |= {"GET /orders": {}, "GET /repos/o/r/issues": "<html>", "POST /repos/o/r/issues": []}
+    assert "does not know" in (await use(app, "printful_orders")).text
+    assert "does not know" in (await use(app, "github_repository_issues", repository="o/r")).text
+    filed = await use(app, "github_file_issue", approved=True, repository="o/r", title="Bug")
+    assert filed.failed and "does not know" in filed.text and "may have taken effect" in filed.text
+
+
 async def test_a_missing_key_hides_its_tools_and_says_so(app, service):
     await app.start(GODADDY_API_KEY=KEY, HUNTER_API_KEY=KEY, HUNTER_API_URL=service.url)
     packs = app.assistant.registry.packs
