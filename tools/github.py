@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
@@ -140,12 +141,22 @@ class GitHub:
     async def _check_runs(self, repo: str, commit: str) -> list[Any]:
         if repo not in self._without_check_runs:
             try:
-                return await self.every(f"/repos/{repo}/commits/{commit}/check-runs", "check_runs")
+                runs = await self.every(f"/repos/{repo}/commits/{commit}/check-runs", "check_runs")
             except ApiFault as fault:
                 if fault.status != 403:
                     raise
                 self._without_check_runs.add(repo)  # a fine-grained token cannot read them
+            else:
+                return await self._current(repo, commit, runs)
         return await self._workflow_runs(repo, commit)
+
+    async def _current(self, repo: str, commit: str, runs: list[Any]) -> list[Any]:
+        """A commit keeps the checks of a run that a newer one replaced. Two workflows may also share a job's name."""
+        names = Counter(run["name"] for run in runs)
+        if not any(names[run["name"]] > 1 for run in runs if run["conclusion"] in FAILED):
+            return runs
+        suites = {run["check_suite_id"] for run in await self._workflow_runs(repo, commit)}
+        return [run for run in runs if run["app"]["slug"] != "github-actions" or run["check_suite"]["id"] in suites]
 
     async def _workflow_runs(self, repo: str, commit: str) -> list[Any]:
         runs = await self.every(f"/repos/{repo}/actions/runs?head_sha={commit}", "workflow_runs")

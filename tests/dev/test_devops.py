@@ -46,13 +46,14 @@ async def railway(app, github, tmp_path):
 async def test_the_digest_needs_no_model_and_names_what_it_could_not_read(app, model, github, railway):
     for number in range(3):
         github.open(f"Change {number}", sha=f"s{number}")
-    github.failing["s2"] = "boom"
+    github.failing["s2"], github.failed_earlier = "boom", {"s1", "s2"}
     old = "2020-01-01T00:00:00Z"
     github.branches |= {"topic": ("s0", old), "fresh": ("f", datetime.now(UTC).isoformat()), "forgotten": ("o", old)}
     await enable(app, "devops")
     await run_job(app, "devops:digest")
     digest = await said(app, "Open pull requests: 3")
     assert "days old, failing tests)" in digest and "1 of the 2 looked at: forgotten" in digest
+    assert digest.count("failing") == 1
     assert "**gone/old** could not be read: GitHub answered 404" in digest and not model.requests
 
 

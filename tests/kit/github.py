@@ -78,6 +78,7 @@ class GitHub(StandIn):
         self.pulls, self.diffs, self.reviews, self.requests = {}, {}, defaultdict(list), []
         self.failing, self.running, self.branches = {}, set(), {"main": ("main0", "2020-01-01T00:00:00Z")}
         self.fine_grained, self.refusals, self.hang_after_pull = False, [], False
+        self.failed_earlier = set()  # commits that keep a failed check from a run that a newer one replaced
 
     @property
     def variables(self):
@@ -150,6 +151,9 @@ class GitHub(StandIn):
                 return self._page(request, self.reviews[int(number)])
             case ["commits", _, "check-runs"] if self.fine_grained:
                 return web.json_response({"message": "Resource not accessible"}, status=403)
+            case ["commits", sha, "check-runs"] if sha in self.failed_earlier:
+                earlier = {"conclusion": "failure", "check_suite": {"id": 1}}
+                return self._page(request, [self._run(sha), self._run(sha) | earlier], "check_runs")
             case ["commits", sha, "check-runs"] | ["actions", "runs", sha, "jobs"]:
                 return self._page(request, [self._run(sha)], parts[-1].replace("-", "_"))
             case ["commits", _, "status"]:
@@ -168,10 +172,12 @@ class GitHub(StandIn):
                 return self._page(request, {"committer": {"date": dict(self.branches.values())[sha]}})
 
     def _run(self, sha):
+        run = {"id": sha, "name": "tests", "app": {"slug": "github-actions"}}
+        run |= {"check_suite": {"id": 2}, "check_suite_id": 2}
         if sha in self.running:
-            return {"id": sha, "name": "tests", "status": "in_progress", "conclusion": None}
+            return run | {"status": "in_progress", "conclusion": None}
         conclusion = "failure" if sha in self.failing else "success"
-        return {"id": sha, "name": "tests", "status": "completed", "conclusion": conclusion}
+        return run | {"status": "completed", "conclusion": conclusion}
 
     def _page(self, request, body, key=""):
         headers, page = {}, int(request.query.get("page", 1))
