@@ -4,7 +4,7 @@ import { keepTimesTrue } from "./format.js";
 import { LOGO } from "./icons.js";
 import { connect } from "./live.js";
 import { toast } from "./parts.js";
-import { leave, route } from "./router.js";
+import { fetchPages, leave, route } from "./router.js";
 import { shell } from "./shell.js";
 
 const hasCode = () => location.hash.startsWith("#code.");
@@ -46,6 +46,7 @@ async function start() {
   await route(main); // first, since connecting has every view load itself again
   connect();
   keepTimesTrue();
+  fetchPages();
 }
 
 document.documentElement.dataset.theme = localStorage.getItem("famulus.theme") ?? "";

@@ -18,8 +18,14 @@ function anchor(token, label) {
   return [h("a", attributes, label), !honest && h("span.host", ` (${url.host || url.pathname})`)];
 }
 
-function build(token, links) {
-  const inner = (tokens = token.tokens) => tokens.map((child) => build(child, links));
+/** Markdown would make 35 of 3~5, and 234 of 2*3*4. */
+const isArithmetic = ({ type, raw }, before) =>
+  type === "del" ? !raw.startsWith("~~") : type === "em" && /\d$/.test(before?.raw ?? "");
+
+function build(token, links, before) {
+  const inner = (tokens = token.tokens) => tokens.map((child, place) => build(child, links, tokens[place - 1]));
+  if (isArithmetic(token, before)) return [token.raw[0], inner(), token.raw[0]];
+  if (/^<br ?\/?>$/.test(token.raw)) return h("br"); // a table's cell has no other line break
   const row = (tag, cells) =>
     h(
       "tr",
@@ -39,13 +45,13 @@ function build(token, links) {
     case "checkbox":
       return token.checked ? "☑ " : "☐ ";
     case "codespan":
-      return h("code", token.text);
+      return h("code", { dir: "ltr" }, token.text);
     case "code":
-      return h("pre", { tabindex: 0 }, token.text);
+      return h("pre", { tabindex: 0, dir: "ltr" }, token.text);
     case "heading":
       return h(token.depth < 3 ? "h3" : "h4", inner());
     case "list":
-      return h(token.ordered ? "ol" : "ul", { start: token.start || null }, inner(token.items));
+      return h(token.ordered ? "ol" : "ul", { start: token.ordered && `${token.start}` }, inner(token.items));
     case "table":
       return h(
         ".scroll",
@@ -70,11 +76,10 @@ const isQuick = (text) =>
 export function markdown(text, { links = true } = {}) {
   try {
     if (isQuick(text)) {
-      return h(
-        ".prose",
-        { dir: "auto" },
-        Lexer.lex(text, { gfm: true, breaks: true }).map((token) => build(token, links)),
-      );
+      const blocks = Lexer.lex(text, { gfm: true, breaks: true }).map((token) => build(token, links));
+      const prose = h(".prose", blocks);
+      for (const block of prose.children) block.dir ||= "auto"; // a reply may mix Arabic and English
+      return prose;
     }
   } catch {
     // It is nested too deeply for the stack.

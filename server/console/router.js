@@ -1,6 +1,7 @@
 // An address is #/PAGE/ARGUMENT. A page is a module whose default export takes { argument, signal } and gives nodes.
 
 import { fill, h } from "./dom.js";
+import { listen } from "./live.js";
 import { empty } from "./parts.js";
 
 export const SECTIONS = {
@@ -24,6 +25,11 @@ function heading(section, page) {
   );
 }
 
+const moduleOf = (page) => import(`./pages/${page}.js`);
+
+/** A browser never asks again for a module that it failed to get, and an upgrade moves them all. */
+export const fetchPages = () => Promise.allSettled(Object.values(SECTIONS).flatMap(Object.keys).map(moduleOf));
+
 export const leave = () => visit?.abort();
 
 export async function route(main) {
@@ -39,9 +45,10 @@ export async function route(main) {
   main.ariaBusy = "true";
   let content;
   try {
-    content = await (await import(`./pages/${page}.js`)).default({ argument: decodeURIComponent(argument), signal });
+    content = await (await moduleOf(page)).default({ argument: decodeURIComponent(argument), signal });
   } catch (error) {
     content = empty("health", "This page could not be loaded", error.message);
+    listen(["open"], () => route(main), signal);
   }
   if (signal.aborted) return;
   document.title = `${SECTIONS[section][page]} · Famulus`;

@@ -25,6 +25,13 @@ expect.set_options(timeout=30_000)
 MARKUP = "<img src=x onerror=alert(1)>"
 FITS = "[...document.querySelectorAll('html, main, .tabs')].every((each) => each.scrollWidth <= each.clientWidth)"
 
+COPY_CELLS = """async () => {
+  const canvas = new OffscreenCanvas(1, 1);
+  canvas.getContext("2d");
+  const forms = { "text/plain": "a\\tb", "text/html": "<table></table>", "image/png": await canvas.convertToBlob() };
+  await navigator.clipboard.write([new ClipboardItem(forms)]);
+}"""
+
 
 @pytest.fixture
 async def page(app):
@@ -57,6 +64,29 @@ async def steer_a_schedule_by_keyboard(app, page):
     await expect(card).to_be_hidden()
 
 
+async def paste_cells_and_read_a_mixed_reply(model, page):
+    model.script("مرحبا\n\n```\nf():\n```\n\n2*3*4 is not 3~5 or 7~9, ~~or~~\n\n0. a<br>b")
+    await page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    await page.get_by_label("Message", exact=True).click()
+    await page.evaluate(COPY_CELLS)
+    await page.keyboard.press("ControlOrMeta+V")
+    await expect(page.get_by_label("Message", exact=True)).to_have_value("a\tb")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_label("Message", exact=True)).to_be_empty()
+    reply = page.locator(".lines .prose", has_text="مرحبا")
+    await expect(reply.locator("p:dir(ltr)")).to_have_text("2*3*4 is not 3~5 or 7~9, or")
+    assert await reply.locator("p:dir(rtl), pre:dir(ltr), del, ol[start='0'] br").count() == 4
+
+
+async def open_a_page_while_the_server_is_away(page):
+    await page.route("**/health", lambda route: route.abort())
+    await visit(page, "health")
+    await expect(page.locator("main")).to_contain_text("Famulus cannot be reached")
+    await page.unroute("**/health")
+    await page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # it connects again
+    await expect(page.locator("main")).not_to_contain_text("Famulus cannot be reached")
+
+
 async def test_chat_and_work_from_sign_in_to_sign_out(app, model, page):
     @tool(risk=Risk.WRITE_HIGH)
     async def publish(text: str) -> str:
@@ -65,6 +95,7 @@ async def test_chat_and_work_from_sign_in_to_sign_out(app, model, page):
 
     app.assistant.register(publish)
     assert "code" not in page.url and not await page.context.cookies()
+    await paste_cells_and_read_a_mixed_reply(model, page)
     model.script(Call("publish", text="left\u202eright"), "It is **out**.", Deltas([{"content": "So far"}], "hang"))
     await page.locator("input[type=file]").set_input_files({"name": "a.txt", "mimeType": "", "buffer": b"a draft"})
     await page.get_by_label("Message", exact=True).fill("Publish this")
@@ -96,6 +127,7 @@ async def test_chat_and_work_from_sign_in_to_sign_out(app, model, page):
     await app.assistant.outbox.post(Thread("main"), "_a*" * 6000)  # parsing this would freeze the tab
     await expect(page.locator(".assistant > .verbatim")).to_contain_text("_a*_a*")
 
+    await open_a_page_while_the_server_is_away(page)
     await steer_a_schedule_by_keyboard(app, page)
 
     await page.get_by_role("button", name="Sign out").click()

@@ -67,8 +67,10 @@ export function composer(thread_id, onSent) {
   }
 
   function takeFiles(event) {
-    const { files: given } = event.clipboardData ?? event.dataTransfer;
-    if (!given.length) return;
+    const { files: given, types } = event.clipboardData ?? event.dataTransfer;
+    // Word and Excel copy a picture of the selection along with its text.
+    const isText = event.clipboardData && types.includes("text/plain") && types.includes("text/html");
+    if (!given.length || isText) return;
     event.preventDefault();
     attach(given);
   }
