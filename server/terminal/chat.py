@@ -1,9 +1,11 @@
 import asyncio
 import signal
 import sys
+import termios
 import threading
-from collections.abc import AsyncIterator, Mapping
-from contextlib import nullcontext, suppress
+import tty
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 from urllib.parse import quote
 
@@ -27,7 +29,8 @@ ANSWERS = {"y": "/approve {}", "yes": "/approve {}", "n": "/deny {}", "no": "/de
 
 async def chat(config: Config, thread: str, address: str | None) -> None:
     async with connect(config, address) as client:
-        await Chat(client, thread, config.tree("agent")["name"]).run()
+        with _keeping_keys() if sys.stdin.isatty() else nullcontext():
+            await Chat(client, thread, config.tree("agent")["name"]).run()
 
 
 class Chat:
@@ -120,6 +123,19 @@ class Chat:
 
     async def _transcript(self, limit: int) -> Any:
         return await self._client.request("GET", f"/threads/{quote(self._thread)}", params={"limit": limit})
+
+
+@contextmanager
+def _keeping_keys() -> Iterator[None]:
+    """What is pasted during a turn waits for the prompt. Left to itself, a terminal cuts a long line short."""
+    before, during = termios.tcgetattr(0), termios.tcgetattr(0)
+    during[tty.LFLAG] &= ~(termios.ICANON | termios.ECHO)
+    termios.tcsetattr(0, termios.TCSANOW, during)
+    try:
+        yield
+    finally:
+        with suppress(termios.error):  # the terminal may have been closed
+            termios.tcsetattr(0, termios.TCSANOW, before)
 
 
 async def _piped() -> AsyncIterator[str]:

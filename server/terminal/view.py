@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from rich.console import Console, RenderableType
 from rich.live import Live
 from rich.markdown import Markdown
@@ -17,10 +18,20 @@ def markdown(text: str) -> Markdown:
     # rich drops what looks like HTML, and a link that hides its target is a trap.
     rendered = Markdown("", hyperlinks=False)
     rendered.parsed = _PARSER.parse(inert(text))
-    for token in (child for block in rendered.parsed for child in block.children or ()):
-        if token.type == "softbreak":
-            token.type = "hardbreak"
+    for block in rendered.parsed:
+        _keep_signs(block.children or [])
+        for token in block.children or ():
+            if token.type == "softbreak":
+                token.type = "hardbreak"
     return rendered
+
+
+def _keep_signs(tokens: list[Token]) -> None:
+    """Markdown would make 234 of 2*3*4."""
+    for before, opening, _, closing in zip(tokens, tokens[1:], tokens[2:], tokens[3:], strict=False):
+        if before.content[-1:].isdigit() and (opening.type, closing.type) == ("em_open", "em_close"):
+            for sign in (opening, closing):
+                sign.type, sign.tag, sign.nesting, sign.content = "text", "", 0, sign.markup
 
 
 class TurnView:

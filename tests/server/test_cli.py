@@ -5,9 +5,11 @@ import sys
 
 import pexpect
 import pytest
+from rich.console import Console
 
 from server import cli
 from server.config import Config
+from server.terminal.view import markdown
 from tests.kit.app import MODEL_KEY, ROOT, TOKEN
 from tests.kit.model import HANG, Call, Status
 from tests.kit.terminal import CTRL_C, CTRL_D, spawn
@@ -83,6 +85,34 @@ async def test_config_changes_a_setting_at_once_and_masks_secrets(app):
     output = (await app.run("config"))[1]
     assert "(AGENT_NAME): Jeeves" in output and "MAX_STEPS" not in output
     assert "(OPENAI_API_KEY): [secret]" in output and MODEL_KEY not in output and TOKEN not in output
+
+
+def test_the_terminal_keeps_the_signs_of_a_product(capsys):
+    Console(color_system=None).print(markdown("2*3*4 is *not* 3~5 or 7~9"))
+    assert capsys.readouterr().out.strip() == "2*3*4 is not 3~5 or 7~9"
+
+
+async def test_a_long_line_that_is_pasted_during_a_turn_stays_whole(app, model):
+    pasted, release = "word " * 1000 + "end", asyncio.Event()
+
+    async def held(request):
+        await release.wait()
+        return "first answer"
+
+    model.script(held, "second answer")
+    await app.start(OWNER_EMAIL="owner@example.org")
+    with spawn(app, "cli") as chat:
+        await asyncio.to_thread(chat.expect, "›")
+        chat.send("think\r")
+        await asyncio.to_thread(chat.expect, "Ctrl-C stops")
+        pasting = asyncio.create_task(asyncio.to_thread(chat.send, pasted))
+        await asyncio.wait([pasting], timeout=1)  # a terminal with a small buffer holds it up until the prompt
+        release.set()
+        await pasting
+        await asyncio.to_thread(chat.expect, "first answer.*›")
+        chat.send("\r")
+        await asyncio.to_thread(chat.expect, "second answer")
+    assert model.requests[-1]["messages"][-1]["content"].endswith(pasted)
 
 
 @pytest.mark.parametrize("beside_a_server", [False, True])
