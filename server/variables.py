@@ -16,6 +16,7 @@ SHARED_ENV_FILE = "shared.env"  # with several machines, what was changed by cha
 IN_KEYRING = "<in the system keyring>"  # stands in a .env file, so that the slow keyring is asked only when needed
 SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|WEBHOOK_URL|DATABASE_URL)$", re.IGNORECASE)
 CURLY = ("“”", "‘’")  # what an editor with smart quotes makes of straight ones
+_REFERENCE = re.compile(r"\$\{(\w+)\}|\$(HOME)\b")  # any other $ may be part of a password
 Complain = Callable[[Fault], None]
 
 
@@ -25,7 +26,8 @@ def refuse(fault: Fault) -> None:
 
 def home_of(environment: Mapping[str, str]) -> Path:
     named = unquoted(environment.get("FAMULUS_HOME", ""))
-    named = named or read_env_file(project_env_file(environment), lambda fault: None).get("FAMULUS_HOME", "")
+    if not named:
+        named = read_env_file(project_env_file(environment), lambda fault: None, environment).get("FAMULUS_HOME", "")
     return Path(named or "~/.famulus").expanduser().absolute()
 
 
@@ -33,19 +35,27 @@ def project_env_file(environment: Mapping[str, str]) -> Path:
     return Path(environment.get("FAMULUS_ENV_FILE") or Path(__file__).parents[1] / ".env")
 
 
-def read_env_file(path: Path, complain: Complain = refuse) -> dict[str, str]:
+def read_env_file(path: Path, complain: Complain = refuse, known: Mapping[str, str] = {}) -> dict[str, str]:
+    """Outside single quotes, `${NAME}` is filled in from `known` or an earlier line, if either has it."""
     try:
         text = read_text(path) if os.path.isfile(path) else ""  # noqa: PTH113  (which never raises)
     except Fault as fault:
         complain(fault)
         return {}
-    values = {}
+    values: dict[str, str] = {}
+
+    def fill(reference: re.Match[str]) -> str:
+        name = reference[1] or reference[2]
+        return known.get(name) or values.get(name) or reference[0]
+
     for binding in parse_stream(io.StringIO(text)):
         if binding.error or (binding.key and binding.value is None):
             line = binding.original.line + re.match(r"\s*", binding.original.string)[0].count("\n")  # type: ignore[index]
             complain(Fault(f"{path}, line {line} should look like NAME=value; check its quotes and its equals sign."))
         elif binding.key and binding.value:
-            values[binding.key.upper()] = unquoted(binding.value, CURLY)
+            value = unquoted(binding.value, CURLY)
+            is_literal = re.search(rf"{re.escape(binding.key)}\s*=\s*['‘]", binding.original.string)
+            values[binding.key.upper()] = value if is_literal else _REFERENCE.sub(fill, value)
     return values
 
 
@@ -53,7 +63,7 @@ def gather(environment: Mapping[str, str], home: Path, complain: Complain = refu
     """Each variable's value, and where it was set. An empty value counts as unset."""
     found: dict[str, tuple[str, str]] = {}
     for path in (project_env_file(environment), home / ".env", home / SHARED_ENV_FILE):
-        found |= {name: (value, str(path)) for name, value in read_env_file(path, complain).items()}
+        found |= {name: (value, str(path)) for name, value in read_env_file(path, complain, environment).items()}
     found |= {name: (unquoted(value), ENVIRONMENT) for name, value in environment.items() if unquoted(value)}
     for name in [name for name, (value, _) in found.items() if value == IN_KEYRING]:
         origin = found.pop(name)[1]

@@ -22,6 +22,19 @@ def test_each_source_outranks_the_next(load):
     assert [load(**dict(list(sources.items())[n:])).owner.name for n in range(5)] == ["1", "2", "3", "4", ""]
 
 
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ("$HOME/a b, ${HOME}/c", "/home/me/a b, /home/me/c"),
+        ('"${EARLIER} too"', "this too"),
+        ("'${HOME}'", "${HOME}"),
+        ("pa$EARLIER$HOMELY${UNSET}", "pa$EARLIER$HOMELY${UNSET}"),
+    ],
+)
+def test_an_env_file_may_refer_to_other_variables(load, line, value):
+    assert load(env_file=f"EARLIER=this\nOWNER_NAME={line}", HOME="/home/me").owner.name == value
+
+
 def test_settings_work_as_people_type_them(load):
     settings = load(
         "\ufeffowner:\r\n  phone: +15550100\r\n  name: no\r\nmodels:\r\n  dump_requests: Yes\r\nlimits:\r\n",
