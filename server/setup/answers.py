@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from os.path import exists, expanduser
 from pathlib import Path
+from unicodedata import combining, normalize
 from zoneinfo import available_timezones
 
 from memory.faults import Fault
@@ -30,7 +31,8 @@ def email(text: str) -> str:
 
 
 def zone(text: str) -> str:
-    wanted = text.replace(" ", "_").lower()
+    unaccented = "".join(letter for letter in normalize("NFD", text) if not combining(letter))
+    wanted = unaccented.replace(" ", "_").lower()
     found = [each for each in available_timezones() if wanted in (each.lower(), each.lower().rpartition("/")[2])]
     # Etc/GMT+2 is two hours behind, and EST and MST have no summer time, which nobody means.
     if not found or re.search(r"gmt[+-]|^[em]st$", wanted):

@@ -210,7 +210,7 @@ def test_answers_as_people_type_them():
         "UTC",
         "Europe/Lisbon",
     ]
-    assert answers.zone("pacific") == "US/Pacific"
+    assert (answers.zone("pacific"), answers.zone("São Paulo")) == ("US/Pacific", "America/Sao_Paulo")
     for parse, text in [(answers.zone, "EST"), (answers.zone, "GMT+2"), (answers.name, "why do you ask")]:
         with pytest.raises(Fault):
             parse(text)
