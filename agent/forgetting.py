@@ -24,11 +24,11 @@ from memory.events import Kind
 from memory.faults import Fault
 from memory.forgetting.echoes import echoes
 from memory.forgetting.erasing import BLANK, erase
-from memory.forgetting.matching import SOURCES, Selection, holds, phrase_pattern, select_phrase, stream
+from memory.forgetting.matching import SHORTEST_PHRASE, SOURCES, Selection, holds, phrase_pattern, select_phrase, stream
 from memory.imports.summaries import summary_file
 from memory.tables.imports import imports
 from memory.tables.log import events, files
-from memory.tombstones import bury
+from memory.tombstones import bury, wording, words_of
 
 if TYPE_CHECKING:
     from agent.assistant import Assistant
@@ -57,7 +57,8 @@ class Found:
     phrase: str = ""
     whole_threads: set[str] = field(default_factory=set)
     imports: set[int] = field(default_factory=set)
-    aliased: set[str] = field(default_factory=set)  # the keys of imported events that call the person by another name
+    aliased: set[str] = field(default_factory=set)  # the wording of imported events that use another of their names
+    aliases: set[tuple[str, str]] = field(default_factory=set)  # those names, with each imported thread about them
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class Forgetting:
             counts = derived.purge(connection, found.pattern, selection.events)
             _erase_beside_the_log(connection, found)
             whole = [name for name in found.whole_threads if name.startswith("@import:")]
-            bury(connection, [found.phrase], [*whole, *found.aliased])
+            bury(connection, [found.phrase], [*whole, *found.aliased], found.aliases)
             erase(connection, selection, found.whole_threads)
             if what == "import":
                 connection.execute(imports.delete().where(imports.c.id.in_(found.imports)))
@@ -173,10 +174,8 @@ def _find(connection: Connection, what: What, text: str) -> Found:
             for name in connection.scalars(select(events.c.speaker).distinct())
             if name and found.pattern and found.pattern.search(name)
         ]
-        wanted = [
-            events.c.speaker.in_(spoke),
-            *(events.c.id.in_(ids) for ids in batches(derived.events_about(connection, text))),
-        ]
+        about = derived.events_about(connection, text)
+        wanted = [events.c.speaker.in_(spoke), *(events.c.id.in_(ids) for ids in batches(about))]
     elif what == "thread":
         wanted = [events.c.thread == text]
     elif what == "import":
@@ -190,9 +189,8 @@ def _find(connection: Connection, what: What, text: str) -> Found:
     for where in wanted:
         for event in stream(connection, where):
             selection.add(event)
-            by_name = not found.pattern or found.pattern.search(f"{event.speaker or ''} {event.text}")
-            if not by_name and event.key and "import" in event.data:
-                found.aliased.add(event.key)
+    if what == "person":
+        _follow_aliases(connection, found, about)
     if what in ("thread", "import"):
         found.whole_threads = set(selection.threads)
     for ids in batches(selection.events) if what != "import" else ():
@@ -200,6 +198,24 @@ def _find(connection: Connection, what: What, text: str) -> Found:
             filter(None, connection.scalars(select(events.c.data["import"].as_integer()).where(events.c.id.in_(ids))))
         )
     return found
+
+
+def _follow_aliases(connection: Connection, found: Found, about: set[int]) -> None:
+    """In an imported file or conversation that speaks of the person, their other names mean them throughout.
+
+    Extraction may have read only its summary, and its next version may word a passage differently.
+    """
+    names = derived.other_names(connection, found.phrase)
+    names = {name for name in names if len("".join(words_of(name))) >= SHORTEST_PHRASE}
+    pattern, selection = phrase_pattern(found.phrase, *names), found.selection
+    imported = [thread for thread in selection.threads if thread.startswith("@import:")]
+    found.aliases = {(thread, name) for thread in imported for name in names}
+    for batch in batches(imported):
+        for event in stream(connection, events.c.thread.in_(batch)):
+            if event.id in about or pattern.search(event.text):
+                selection.add(event)
+                if found.pattern and not found.pattern.search(said := wording(event.speaker, event.text)):
+                    found.aliased.add(said)
 
 
 def _catch_up(connection: Connection, found: Found) -> None:

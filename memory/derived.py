@@ -33,6 +33,14 @@ def events_about(connection: Connection, name: str) -> set[int]:
     return set(connection.scalars(select(mentions.c.event).where(mentions.c.entity.in_(ids))))
 
 
+def other_names(connection: Connection, name: str) -> set[str]:
+    """What someone is called that nobody else is."""
+    ids = [entity.id for entity in find_entities(connection, name, limit=MOST_NAMESAKES)]
+    taken = select(aliases.c.key).where(aliases.c.entity.not_in(ids))
+    theirs = select(aliases.c.name).where(aliases.c.entity.in_(ids), aliases.c.key != ME, aliases.c.key.not_in(taken))
+    return set(connection.scalars(theirs))
+
+
 def purge(connection: Connection, pattern: re.Pattern[str] | None, event_ids: Collection[int]) -> dict[str, int]:
     """Removes what came from the events or matches the pattern; with neither, everything. Counts by table.
 

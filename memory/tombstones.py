@@ -14,12 +14,23 @@ from memory.tables.tombstones import tombstones
 # Scripts that put no space between words, and Korean, which puts none between a name and its particle.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17d3\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
 INDIC = "\u0900-\u0963\u0966-\u0dff"  # `\w` leaves out their vowel signs, which are all that tells many words apart
+ACCENT = "[\u0300-\u036f]"
 LETTER = rf"(?:[^\W_{UNSPACED}]|[{INDIC}])"
 WORD = rf"[{UNSPACED}]|{LETTER}+"  # compiled on first use, because its wide ranges would slow every start
 
 
+def unaccented(text: str) -> str:
+    """Only Latin letters lose their marks."""
+    bare = re.sub(f"(?<=[A-Za-z]){ACCENT}+", "", unicodedata.normalize("NFD", text)) if not text.isascii() else text
+    return unicodedata.normalize("NFC", bare)
+
+
 def words_of(text: str) -> list[str]:
-    return re.findall(WORD, unicodedata.normalize("NFC", text).lower())
+    return re.findall(WORD, unaccented(text).lower())
+
+
+def wording(speaker: str | None, text: str) -> str:
+    return " ".join(words_of(f"{speaker or ''} {text}"))
 
 
 class Tombstones:
@@ -35,21 +46,29 @@ class Tombstones:
     def load(cls, connection: Connection) -> Self:
         return cls((digest, words, hint) for digest, words, hint in connection.execute(select(tombstones)))
 
-    def forbids(self, text: str, *, thread: str, key: str = "") -> bool:
-        if self._digests and any(_digest(["whole:", name]) in self._digests for name in (thread, key)):
-            return True
+    def forbids(self, text: str, *, thread: str) -> bool:
+        if not self._digests:
+            return False
         words = words_of(text) if self._lengths else []
-        return any(
-            _digest(words[start : start + length]) in self._digests
+        return any(_digest(["whole:", *whole]) in self._digests for whole in ([thread], words)) or any(
+            _digest([*place, *words[start : start + length]]) in self._digests
             for start, word in enumerate(words)
             for length in self._lengths.get(_hint(word), ())
+            for place in ((), (thread,))
         )
 
 
-def bury(connection: Connection, phrases: Iterable[str] = (), whole: Iterable[str] = ()) -> None:
-    """`whole` holds the ids of threads and the keys of events."""
+def bury(
+    connection: Connection,
+    phrases: Iterable[str] = (),
+    whole: Iterable[str] = (),
+    local: Iterable[tuple[str, str]] = (),
+) -> None:
+    """`whole` holds threads' ids and events' `wording`. `local` pairs a thread with a phrase for it alone."""
     rows = {_digest(["whole:", name]): (0, 0) for name in whole}
-    rows |= {_digest(words): (len(words), _hint(words[0])) for words in map(words_of, phrases) if words}
+    for thread, phrase in (*(("", phrase) for phrase in phrases), *local):
+        if words := words_of(phrase):
+            rows[_digest([thread, *words] if thread else words)] = len(words), _hint(words[0])
     known = set(connection.scalars(select(tombstones.c.digest)))
     if new := [
         {"digest": key, "words": words, "hint": hint} for key, (words, hint) in rows.items() if key not in known

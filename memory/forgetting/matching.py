@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
+from string import ascii_lowercase
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Text, cast, or_, select
@@ -11,13 +13,15 @@ from sqlalchemy import ColumnElement, Connection, Text, cast, or_, select
 from memory.events import Event, Kind
 from memory.faults import Fault
 from memory.tables.log import events
-from memory.tombstones import INDIC, LETTER, UNSPACED, WORD, words_of
+from memory.tombstones import ACCENT, INDIC, LETTER, UNSPACED, WORD, unaccented, words_of
 
 SOURCES = (Kind.MESSAGE, Kind.ATTACHMENT, Kind.FACT, Kind.NOTE, Kind.DOCUMENT)
 OF_A_TURN = (Kind.STEP, Kind.RESULT, Kind.REPLY, Kind.RECEIPT, Kind.NOTICE)
 IMPORTED = events.c.thread.startswith("@import:")
 WRITTEN = ("reasoning", "receipt", "label", "title", "links", "name", "subject", "origin", "action")
 SHORTEST_PHRASE = 2
+ACCENTED = "[\u00c0-\u036f\u1e00-\u1eff]"
+ESCAPED = "u[01][0-3eE][0-9a-fA-F][0-9a-fA-F]"  # the same, as JSON may write them
 
 
 @dataclass
@@ -43,14 +47,14 @@ class Selection:
 
 
 def phrase_pattern(*phrases: str) -> re.Pattern[str]:
-    """Whole words in any letter case, whatever punctuation or space stands between them."""
+    """Whole words in any letter case and with any accents, whatever punctuation or space stands between them."""
     forms = []
     for phrase in phrases:
         if len("".join(words_of(phrase))) < SHORTEST_PHRASE:
             raise Fault("Give the words to forget: at least two letters or digits.")
-        words = re.findall(WORD, unicodedata.normalize("NFC", phrase))
+        words = re.findall(WORD, unaccented(phrase))
         for form in ("NFC", "NFD"):
-            first, *rest = (re.escape(unicodedata.normalize(form, word)) for word in words)
+            first, *rest = (_with_any_accents(unicodedata.normalize(form, word)) for word in words)
             spaced = [not re.match(f"[{UNSPACED}]", word) for word in words]
             joined = "".join(
                 rf"(?:[^\w{INDIC}]|_){{{int(a and b)},8}}{word}"
@@ -58,6 +62,19 @@ def phrase_pattern(*phrases: str) -> re.Pattern[str]:
             )
             forms.append(f"(?<!{LETTER})" * spaced[0] + first + joined + f"(?!{LETTER})" * spaced[-1])
     return re.compile("|".join(dict.fromkeys(forms)), re.IGNORECASE)
+
+
+def _with_any_accents(word: str) -> str:
+    """A pattern, for a word that has none."""
+    return "".join(
+        f"[{mark}{forms}]{ACCENT}*+" if (forms := _accented(mark.lower())) else re.escape(mark) for mark in word
+    )
+
+
+@cache
+def _accented(letter: str) -> str:
+    latin = map(chr, (*range(0xC0, 0x250), *range(0x1E00, 0x1F00))) if letter in ascii_lowercase else ()
+    return "".join(form for form in latin if unaccented(form).lower() == letter)
 
 
 def strings_in(value: Any) -> Iterator[str]:
@@ -82,10 +99,16 @@ def stream(connection: Connection, *where: ColumnElement[bool]) -> Iterator[Even
 
 def select_phrase(connection: Connection, phrase: str, into: Selection, after: int = 0) -> None:
     pattern = phrase_pattern(phrase)
-    # The database sifts by the longest run of plain letters, which is the same in every case and encoding.
-    sieve = max(re.findall(r"[A-Za-z0-9]+", unicodedata.normalize("NFC", phrase)), key=len, default="")
-    like = "LIKE" if connection.dialect.name == "sqlite" else "ILIKE"  # `ilike` would have SQLite copy each row
-    likely = or_(*(column.bool_op(like)(f"%{sieve}%") for column in (events.c.text, cast(events.c.data, Text))))
+    # The database sifts by the longest run of plain letters, and lets through whatever has an accent.
+    sieve = max(re.findall(r"[A-Za-z0-9]+", unaccented(phrase)), key=len, default="")
+    # `ilike` would have SQLite copy each row.
+    like, fits, rest = ("LIKE", "GLOB", "*") if connection.dialect.name == "sqlite" else ("ILIKE", "~", "")
+    text, data = events.c.text, cast(events.c.data, Text)
+    likely = or_(
+        *(column.bool_op(like)(f"%{sieve}%") for column in (text, data)),
+        *(column.bool_op(fits)(f"{rest}{ACCENTED}{rest}") for column in (text, data)),
+        data.bool_op(fits)(f"{rest}{ESCAPED}{rest}"),
+    )
     for event in stream(connection, events.c.id > after, likely):
         if match := pattern.search(event.text):
             into.add(event, " ".join(event.text[max(match.start() - 40, 0) : match.end() + 40].split()))

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
@@ -15,6 +15,7 @@ from memory.discovery import load
 from memory.graph import timeline
 from memory.graph.names import Scope, key_of, label_of, split_label
 from memory.tables.graph import aliases, entities, facts, mentions
+from memory.tombstones import unaccented
 
 MOST_MATCHES = 5
 MOST_PATHS = 3
@@ -66,9 +67,15 @@ def read_entities(connection: Connection, *where: ColumnElement[bool], limit: in
 
 
 def find_entities(connection: Connection, label: str, *where: ColumnElement[bool], limit: int) -> list[Entity]:
-    """By name or alias. "Priya (sister)" picks one of two namesakes."""
+    """By name or alias, and failing that without accents. "Priya (sister)" picks one of two namesakes."""
     name, detail = split_label(label)
-    for ids in (named(label), named(name), named(name, loosely=True)):
+
+    def ways() -> Iterator[Select[Any]]:
+        yield from (named(label), named(name), named(name, loosely=True))
+        keys, bare = connection.scalars(select(aliases.c.key).distinct()), f" {unaccented(key_of(name))} "
+        yield select(aliases.c.entity).where(aliases.c.key.in_([key for key in keys if bare in f" {unaccented(key)} "]))
+
+    for ids in ways():
         if found := read_entities(connection, entities.c.id.in_(ids), *where, limit=limit):
             return [entity for entity in found if key_of(detail) in key_of(entity.label)]
     return []

@@ -81,11 +81,7 @@ def compare(connection: Connection, batch: Sequence[tuple[Item, list[Row]]]) -> 
     for item, rows in batch:
         new = [row for row in rows if row["key"] not in known]
         known.update(row["key"] for row in new)
-        allowed = [
-            row
-            for row in new
-            if not forbids(f"{row['speaker'] or ''} {row['text']}", thread=item.thread, key=row["key"])
-        ]
+        allowed = [row for row in new if not forbids(f"{row['speaker'] or ''} {row['text']}", thread=item.thread)]
         stale = held.get(item.thread, set()) - {row["key"] for row in rows}
         changes.append(Change(item, allowed, sorted(stale), len(new) - len(allowed)))
     return changes

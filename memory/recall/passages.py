@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, select
 
+from memory.forgetting.erasing import BLANK
 from memory.recall.terms import terms
 from memory.recall.traits import traits
 from memory.tables.log import events
@@ -37,7 +38,8 @@ def spans(text: str) -> Iterator[tuple[int, int]]:
 
 def index_queued(connection: Connection) -> None:
     while queued := connection.execute(_QUEUED).all():
-        connection.execute(_INSERT, [row for event in queued for row in _rows(*event)])
+        if rows := [row for event in queued if event.text != BLANK for row in _rows(*event)]:
+            connection.execute(_INSERT, rows)
         connection.execute(_DONE, [{"id": event.id} for event in queued])
         if len(queued) < BATCH:
             return

@@ -75,6 +75,15 @@ async def test_what_was_said_about_it_in_other_words_goes_too(app, model, each_d
         ["[forgotten]"],
         ["It might rain."],
     ]
+    assert "[forgotten]" not in await app.found("forgotten padlock")
+
+
+async def test_accents_make_no_difference(app, each_database):
+    lines = [("a", "Owner", f"{name} has a boat") for name in ("Zoë", "ZOE\u0308", "Zoe", "Zoey")]
+    await load(await app.start(), *lines)
+    assert (await app.post("/memory/forget", text="Zoe"))["messages"] == 3
+    await load(app, *lines)
+    assert await app.found("boat") == ["Zoey has a boat"]
 
 
 @pytest.mark.parametrize("held", [0, 1000])
@@ -130,6 +139,8 @@ async def test_reset_keeps_only_the_schedules(app, each_database):
     ("phrase", "text", "found"),
     [
         ("Åsa", "hej A\u030aSA!", True),
+        ("José Muñoz", "jose munoz", True),
+        ("мой", "мои", False),
         ("東京", "私は東京に住む", True),
         ("a-1", "A 1", True),
         ("ann", "Joanna", False),
