@@ -16,11 +16,15 @@ def is_past(now: float) -> ColumnElement[bool]:
     return or_(facts.c.ended, exists().where(_follows(later, facts), _replaces(later, facts), begun))
 
 
+def overtakes(later: FromClause, earlier: FromClause) -> ColumnElement[bool]:
+    """Whether one row replaces or ends another."""
+    return and_(_follows(later, earlier), or_(_replaces(later, earlier), and_(_same(later, earlier), later.c.ended)))
+
+
 def began() -> ColumnElement[str]:
     """A fact that is said again with no date keeps the one that it had, unless it stopped being true in between."""
     dated, between = facts.alias(), facts.alias()
-    stops = or_(_replaces(between, dated), and_(_same(between, dated), between.c.ended))
-    broken = exists().where(_follows(between, dated), between.c.held < facts.c.held, stops).correlate_except(between)
+    broken = exists().where(overtakes(between, dated), between.c.held < facts.c.held).correlate_except(between)
     earlier = select(func.max(dated.c.since)).where(
         dated.c.since != "", ~dated.c.ended, _follows(facts, dated), _same(facts, dated), ~broken
     )

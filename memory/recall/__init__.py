@@ -15,6 +15,7 @@ from memory.discovery import load
 from memory.recall.hits import Found, Hit
 from memory.recall.indexer import Indexer, OpenEmbedder
 from memory.recall.passages import index_again
+from memory.recall.terms import is_foreign
 from memory.recall.traits import is_small_talk
 from memory.section import Section
 from memory.tables.search import passages
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Found", "Hit", "Recall", "RecallSettings"]
 
+ENGLISH_ONLY = "all-MiniLM"  # in the default embedder's name
 SEARCHES_AT_ONCE = 2  # which leaves a connection free for other threads' turns
 START_SECONDS = 0.5  # a message that is waiting at the start goes before the embedder
 SEARCH_PATIENCE, TURN_PATIENCE = 10, 1.5  # seconds, for the model to load, and for a question's vector
@@ -91,7 +93,9 @@ class Recall:
         if is_small_talk(message):
             return Found([], 0)
         search = await self._prepare(message, audience, untrusted, known)
-        if search.query.terms and (vectors := self.indexer.vectors):
+        # To a model that knows only English, any two texts in another language are alike.
+        misleads = ENGLISH_ONLY in self.indexer.model and is_foreign(search.query.text)
+        if search.query.terms and not misleads and (vectors := self.indexer.vectors):
             # As it stands, so that this vector serves for indexing the message too.
             await search.embed(search.query.text, vectors, TURN_PATIENCE)
         return await self._read(partial(search.unasked, room=max_chars, least=self._settings.least_similarity))

@@ -15,6 +15,7 @@ HELPED_BY_WORDS = 0.15  # how much less similar a passage may be if it shares so
 KEPT, LINKED, RECENT, DATED, WORDING, MEANING = 1.5, 1.5, 0.7, 4.0, 6.0, 6.0
 BEHIND = 4.0  # how far below the best a memory may be, and still come unasked
 RECENT_SECONDS = 14 * 86400
+LOOKING_BACK = frozenset({"past", "recap"})
 ON_PURPOSE = frozenset({Kind.FACT, Kind.NOTE})
 
 
@@ -49,7 +50,7 @@ class Bearing:
         cosine = self._cosines.get(passage.id) or 0
         asked = self._by_id.get(passage.before or 0, passage)
         near = cosine >= self._least - HELPED_BY_WORDS or self._share(passage) > 0 or self._share(asked) >= SOME_WORDS
-        return near and not passage.traits & HOLLOW
+        return (near or self._is_dated(passage)) and not passage.traits & HOLLOW
 
     def worth_listing(self, passage: Passage) -> bool:
         return not passage.traits & BITS["empty"] or self._share(passage) > 0
@@ -63,8 +64,7 @@ class Bearing:
         return near_the_best([one for p in passages if not p.traits & HOLLOW and (one := self._judge(p))])
 
     def _judge(self, passage: Passage) -> Ranked | None:
-        share, cosine, query = self._share(passage), self._cosines.get(passage.id), self._query
-        dated = "past" in query.wants and any(since <= passage.time < until for since, until in query.periods)
+        share, cosine, dated = self._share(passage), self._cosines.get(passage.id), self._is_dated(passage)
         if cosine is None:
             bears, cosine = share >= SOME_WORDS, max(self._least, share) * bool(self._cosines)
         else:
@@ -72,6 +72,11 @@ class Bearing:
         if bears or dated or self._candidates.linked.get(passage.event, 0) >= 1:
             return Ranked(WORDING * share + MEANING * cosine + DATED * dated + self.bonus(passage), passage)
         return None
+
+    def _is_dated(self, passage: Passage) -> bool:
+        """Whether it is from the days that the message looks back on."""
+        query = self._query
+        return any(since <= passage.time < until for since, until in query.periods) and bool(query.wants & LOOKING_BACK)
 
     def _share(self, passage: Passage) -> float:
         """How much of the wording it has, with the question that it answers. Three words are half."""

@@ -29,9 +29,12 @@ _DATES = [
 ]
 _UNITS = {"day": 1, "week": 7, "month": 30, "year": 365}
 _COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "a few": 3, "a couple of": 2}
+_YESTERDAY = r"\b(?:yesterday|last night|ayer|gestern|ontem|ieri|вчера)\b|昨天|昨日|어제"
+_DAY_BEFORE = r"\b(?:day before yesterday|anteayer|vorgestern|anteontem|avant-hier|позавчера)\b|前天|一昨日"
+BYGONE = f"{_DAY_BEFORE}|{_YESTERDAY}"
 _RELATIVE = re.compile(
     r"(?P<today>\b(?:today|earlier|this (?:morning|afternoon|evening)|hoy|heute|hoje|aujourd.hui)\b|今天|今日|今朝)"
-    r"|(?P<yesterday>\b(?:yesterday|last night|ayer|gestern|ontem)\b|昨天|昨日)"
+    rf"|(?P<day_before>{_DAY_BEFORE})|(?P<yesterday>{_YESTERDAY})"
     rf"|\b(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) (?P<unit>day|week|month|year)s? ago\b"
     r"|\b(?P<which>last|past|this) (?P<span>week|month|year)(?:end)?\b"
     rf"|\b(?:last|on) (?P<weekday>{'|'.join(WEEKDAYS)})\b"
@@ -80,4 +83,6 @@ def _relative(match: re.Match[str], today: datetime) -> tuple[datetime, datetime
         today -= DAY * ((today.weekday() - WEEKDAYS.index(match["weekday"])) % 7 or 7)
     elif match["yesterday"]:
         today -= DAY
+    elif match["day_before"]:
+        today -= 2 * DAY
     return today, today + DAY

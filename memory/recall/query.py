@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Boolean, ColumnElement, Table, bindparam, or_
+from sqlalchemy import Boolean, ColumnElement, FromClause, bindparam, or_
 
 from memory.events import OWNER
-from memory.recall.dates import Period, periods
+from memory.recall.dates import BYGONE, Period, periods
 from memory.recall.terms import fold, is_grammar, terms
 
 LONGEST_QUESTION = 4000
@@ -23,6 +23,7 @@ _WANTS = {
         r"\b(?:what|when|where|which|who|why|how)\b.*\?|^(?:did|do|does|is|was|has|have)\b|[吗呢か哪]|什么"
     ),
     "past": re.compile(r"\b(?:did|was|were|said|told|happened)\b"),
+    "recap": re.compile(rf"\b(?:talked|discussed|spoke|summari[sz]e|recap)\b|(?:{BYGONE})[^.!。]*\?"),
     "own": re.compile(r"\b(?:i|my|me)\b|我|私"),
     "yours": re.compile(r"\byou (?:\w+ed|said|told|gave|wrote)\b|\bdid you\b"),
 }
@@ -41,7 +42,7 @@ class Scope:
         return {"everyone": self.audience == OWNER, "audience": self.audience, "untrusted": self.untrusted}
 
 
-def in_scope(table: Table) -> ColumnElement[bool]:
+def in_scope(table: FromClause) -> ColumnElement[bool]:
     """For a statement that is built once, and run with `Scope.parameters`."""
     visible = or_(bindparam("everyone", type_=Boolean), table.c.audience == bindparam("audience"))
     return visible & or_(bindparam("untrusted", type_=Boolean), ~table.c.untrusted)

@@ -10,6 +10,7 @@ from memory.recall.bearing import Bearing, near_the_best
 from memory.recall.candidates import (
     DEEP,
     MIDDLING,
+    PASSAGES,
     QUICK,
     Candidates,
     Depth,
@@ -19,12 +20,15 @@ from memory.recall.candidates import (
 )
 from memory.recall.engines import among_ids
 from memory.recall.hits import Found, Hit
+from memory.recall.links import updates
 from memory.recall.query import Query, Scope
 from memory.recall.ranker import rank
 from memory.recall.selection import Ranked, cost, pack
+from memory.recall.terms import terms
 from memory.recall.today import said_elsewhere
 from memory.recall.vectors import Vectors
 from memory.tables.log import events
+from memory.tables.search import passages
 
 _EVENTS = select(events).where(among_ids(events.c.id))
 
@@ -45,7 +49,7 @@ class Search:
         """Generous: it leaves out small talk, and finds nothing only if nothing comes near."""
         candidates, bearing = self._gather(connection, DEEP, least)
         ranked = self._ranked(candidates, bearing) if candidates.passages and bearing.anything_near() else []
-        chosen = pack((one for one in ranked if bearing.worth_listing(one.passage)), room)
+        chosen = self._pack(connection, [one for one in ranked if bearing.worth_listing(one.passage)], room)
         return Found(_hits(connection, chosen), len({passage.event for passage in candidates.withheld}))
 
     def unasked(self, connection: Connection, room: int, least: float) -> Found:
@@ -56,12 +60,21 @@ class Search:
         plain = any(bearing.has_the_wording(one.passage) for one in ranked)
         if ranked and not plain and "answer" in self.query.wants:
             ranked = self._deeper(connection, least) or ranked
-        chosen = pack(ranked, room, varied=True)
+        chosen = self._pack(connection, ranked, room, varied=True)
         today = [p for p in said_elsewhere(connection, self.query, self._scope) if p.event not in known]
         left = room - sum(map(cost, chosen))
         chosen += pack([Ranked(0, passage) for passage in today if passage not in chosen], left, varied=True)
         withheld = {passage.event for passage in candidates.withheld if bearing.shares_words(passage)}
         return Found(_hits(connection, chosen), len(withheld))
+
+    def _pack(self, connection: Connection, ranked: list[Ranked], room: int, *, varied: bool = False) -> list[Passage]:
+        """A fact that is no longer so brings what replaced it, which may share no word with the question."""
+        chosen = pack(ranked, room, varied=varied)
+        if not (quotes := updates(connection, {passage.event for passage in chosen}, self._scope)):
+            return chosen
+        newer = pack((Ranked(0, _quoted(connection, *update)) for update in quotes.items()), room)
+        rest = [one for one in ranked if one.passage not in newer]
+        return newer + pack(rest, room - sum(map(cost, newer)), varied=varied)
 
     def _deeper(self, connection: Connection, least: float) -> list[Ranked]:
         candidates, bearing = self._gather(connection, MIDDLING, least)
@@ -79,6 +92,12 @@ class Search:
         scores = rank(self.query, candidates, self._vectors.meanings if self._vectors else None)
         scored = zip(scores, candidates.passages, strict=True)
         return [Ranked(score + bearing.bonus(p), p) for score, p in scored if p.event not in self._scope.known]
+
+
+def _quoted(connection: Connection, event: int, quote: str) -> Passage:
+    found = map(Passage._make, connection.execute(PASSAGES.where(passages.c.event == event)))
+    wording = set(terms(quote))
+    return max(found, key=lambda passage: len(wording.intersection(passage.terms.split())))
 
 
 def _hits(connection: Connection, chosen: Sequence[Passage]) -> list[Hit]:

@@ -39,8 +39,10 @@ def pack(ranked: Iterable[Ranked], room: int, *, varied: bool = False) -> list[P
 
 
 def _repeats(new: Passage, terms: set[str], old: Passage, others: set[str]) -> bool:
-    """A later passage with another number in it is no repeat: a code or a price may have changed."""
+    """A later passage is no repeat if it has another number, or its speaker reworded it: a fact may have changed."""
     shared = len(terms & others)
     if shared < ALIKE * (len(terms) + len(others) - shared):
         return False
-    return new.time <= old.time or all(term.isalpha() for term in terms - others)
+    reworded = terms != others or abs(cost(new) - cost(old)) > 1  # "not" is no term, so only the length shows it
+    changed = (reworded and new.speaker == old.speaker) or not all(term.isalpha() for term in terms - others)
+    return new.time <= old.time or not changed

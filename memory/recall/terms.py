@@ -5,9 +5,9 @@ import unicodedata
 
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
-from memory.recall.vocabulary import IRREGULAR, STOP_WORDS
+from memory.recall.vocabulary import ENGLISH, IRREGULAR, NOT_ENGLISH, STOP_WORDS
 
-__all__ = ["STOP_WORDS", "fold", "is_grammar", "terms", "words"]
+__all__ = ["STOP_WORDS", "fold", "is_foreign", "is_grammar", "terms", "words"]
 
 LONGEST_TERM = 64
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u0652]")
@@ -57,3 +57,8 @@ def _pieces(run: str) -> list[str]:
 
 def is_grammar(term: str) -> bool:
     return not term.isascii() and bool(re.fullmatch(_GRAMMAR, term))
+
+
+def is_foreign(text: str) -> bool:
+    """Whether it shows more signs of another language than of English."""
+    return sum((word in NOT_ENGLISH or not word.isascii()) - (word in ENGLISH) for word in words(text)) > 0

@@ -14,16 +14,19 @@ SMALL_TALK = _words(
     """good great nice cool fine morning evening afternoon night got done understood welcome problem will keep mind
     remembered lot much sounds perfect 你好 您好 谢谢 好的 こんにちは ありがとう おはよう はい"""
 )
-STOP_WORDS = PLEASANTRIES | _words(
+ENGLISH = _words(
     """a about after again all also am an and any are as at be because been before being but by can could d did didn do
     does doesn doing don for from had has have having he her here hers him his how i if in into is isn it its just ll m
     me my not of on or our out re s she should so some t tell than that the their them then there these they this those
-    to too up us ve very was we were what when where which who whom why will with would you your kind type likely
-    el la los las un una de del que y en es por para mi se lo cual donde cuando como
+    to too up us ve very was we were what when where which who whom why will with would you your kind type likely"""
+)
+NOT_ENGLISH = _words(
+    """el la los las un una de del que y en es por para mi se lo cual donde cuando como
     le les une des du et est je il elle mon ma mes qui quel quelle ou dans pour
     der das ein eine und ist ich mein meine wo wie wer wann mit von zu im dem den
     um uma os da na em meu minha qual onde di che и в на не что как где я мои моя у с"""
 )
+STOP_WORDS = PLEASANTRIES | ENGLISH | NOT_ENGLISH
 # Past forms and plurals that a stemmer cannot know.
 IRREGULAR = dict(
     pair.split(":")

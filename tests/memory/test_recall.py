@@ -4,6 +4,7 @@ import sys
 import time
 from datetime import UTC, datetime
 from itertools import pairwise
+from types import SimpleNamespace
 
 import psycopg
 import pytest
@@ -142,6 +143,36 @@ async def test_automatic_recall_is_picky(memory):
     (recalled,) = await memory.beside("When did the boiler get serviced?")
     assert recalled.startswith("The boiler was serviced in May")
     assert await memory.beside("hi") == await memory.beside("Explain how volcanoes form") == []
+
+
+async def test_a_later_denial_is_no_duplicate(memory):
+    await memory.add("I like coffee", time=time.time() - 9 * DAY)
+    await memory.add("I don't like coffee", time=time.time() - 8 * DAY)
+    assert "I don't like coffee" in await memory.beside("Do I like coffee?")
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        "What happened the day before yesterday?",
+        "Recap what we discussed two days ago",
+        "¿Qué hice anteayer?",
+        "前天呢？",
+    ],
+)
+async def test_looking_back_on_a_day_brings_what_was_said_then(memory, monkeypatch, asked):
+    now = datetime(2024, 5, 9, 12, tzinfo=UTC)
+    monkeypatch.setattr("memory.recall.datetime", SimpleNamespace(now=lambda zone: now))
+    for days, said in enumerate(["The gate is painted", "The boiler is mended", "The fence fell"], 1):
+        await memory.add(said, time=now.timestamp() - days * DAY)
+    assert await memory.beside(asked) == ["The boiler is mended"]
+
+
+async def test_an_english_embedder_does_not_judge_other_languages(memory):
+    await memory.add("Мой брат живёт в Казани", "Mi coche es rojo")
+    await memory.use("all-MiniLM")  # like the real one, the stand-in takes all that it does not know to be alike
+    assert await memory.beside("Сколько будет два плюс два?") == await memory.beside("¿Cuál es la capital?") == []
+    assert await memory.beside("Где живёт мой брат?") == ["Мой брат живёт в Казани"]
 
 
 async def test_what_was_said_today_on_another_channel_is_at_hand(memory):
