@@ -109,7 +109,7 @@ class _Reading:
 
     def _fact(self, claim: Claim) -> bool:
         value, relation, kind = claim.text("object"), relation_of(claim.text("relation")), claim.text("kind")
-        subject = self._name(claim, claim.text("subject"))
+        subject = self._name(claim, claim.text("subject") or claim.text("entity"))
         other = self._name(claim, value, kind) if value else None
         if not subject or not (other or claim.supports(value)) or other == subject:
             return False

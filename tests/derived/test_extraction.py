@@ -96,6 +96,8 @@ async def test_facts_supersede_by_when_they_were_said(memory):
     await memory.add("I live in York.", memory.fact("I", "lives_in", "York", "live in York"), time=1e9)
     known = await memory.use("look_up_entity", name="me")
     assert "in Porto (" in known and "Leeds, no longer so" in known and "York, no longer so" in known
+    await memory.app.say("Is Leeds nice?", "another")
+    assert "I live in Leeds." in memory.model.prompt() and "I moved to Porto." in memory.model.prompt()
     await forget(memory, ids=[moved.id])
     assert "in Leeds (" in await memory.use("look_up_entity", name="Robin")
 
@@ -339,6 +341,23 @@ def test_any_answer_yields_only_quotes_from_the_source(source, noise, fields, st
         assert claim.quote in " ".join(source.split()) and isinstance(claim.text("entity"), str)
 
 
+@pytest.mark.parametrize(
+    ("rest", "quote"),
+    [
+        ('"relation": "lives in", "ended": True, // so they say\n"quote": "left São Paulo",', "left São Paulo"),
+        ('"Predicate": "lives in", "Ended": "True", "Evidence": "left Sao Paulo"', "left São Paulo"),
+        ('"relation": "lives in", "ended": "yes", "quote": "I have just left São Paulo"', "just left São Paulo"),
+        ('"relation": "lives in", "ended": true, "quote": "I\'ve ... São Paulo"', "I've just left São Paulo"),
+        ('"relation": "lives in", "ended": true, "quote": "I\'ve just left Lima"', None),
+    ],
+)
+def test_an_answer_that_is_slightly_off_is_still_read(rest, quote):
+    said = "I've just left São Paulo."
+    claims = grounded(list(objects(f"{{{rest}}}")), [Passage(Event("t", Kind.NOTE, said, OWNER, False), said)])
+    read = [(claim.text("relation"), claim.flag("ended"), claim.names("Sao Paulo"), claim.quote) for claim in claims]
+    assert read == ([("lives in", True, True, quote)] if quote else [])
+
+
 async def test_the_links_of_an_imported_vault_reach_the_graph(memory, tmp_path):
     (vault := tmp_path / "vault").mkdir()
     (vault / "Bees.md").write_text("They make [[Honey|something sweet]] all summer.")
@@ -371,3 +390,30 @@ async def test_an_import_does_not_bring_a_forgotten_person_back_under_an_alias(m
     assert (await app.post("/memory/forget", what="person", text="Margaret"))["messages"] == 2
     await app.http.post("/imports", json={"path": str(chat)})
     assert await app.found("heart") == [said[2]]
+
+
+@pytest.mark.parametrize("summarise", [False, True])
+async def test_nor_does_editing_or_summarising_a_note(memory, model, tmp_path, summarise):
+    (vault := tmp_path / "vault").mkdir()
+    (note := vault / "Diary.md").write_text("# Monday\nPeggy has a weak heart.\n\n# Tuesday\nPlanted the beans.\n")
+    app = (await memory.start(APFEL_SUMMARY_MIN_CHARS="10", APFEL_CLI_PATH="")).app
+
+    async def load():
+        request = {"kind": "obsidian", "path": str(vault), "summarise": summarise}
+        (await app.http.post("/imports", json=request)).raise_for_status()
+
+    aunt = {"entity": "Margarét", "kind": "person", "aliases": ["Peggy"], "quote": "Margarét, or Peggy"}
+    await memory.add("Margarét, or Peggy, is my aunt.", aunt)
+    model["fast"].script("Peggy has a weak heart.")
+    await load()
+    memory.answer(memory.fact("Peggy", "has", "a weak heart", "Peggy has a weak heart"))
+    await app.say("/extract_imports")
+    await app.approve()
+    await eventually(lambda: rows(memory, facts))
+    await app.post("/memory/forget", what="person", text="Margaret")
+    assert not await app.found("Peggy")
+    note.write_text(note.read_text().replace("heart.", "heart, and a cough."))
+    (vault / "Music.md").write_text("Peggy Lee sang.")
+    await load()
+    assert not await app.found("cough") and await app.found("beans") and await app.found("sang")
+    assert len(model["fast"].requests) == 3 * summarise and "cough" not in json.dumps(model["fast"].requests)
