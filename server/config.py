@@ -66,9 +66,7 @@ class Config:
                         member = (*key, name.removesuffix(family[1]).lower())
                         self.settings[member] = Setting(value, f"{name} in {origin}", (name,))
                 continue
-            match = _VARIABLE.fullmatch(template) if isinstance(template, str) else None
-            names = tuple(match[1].split("|")) if match else ()
-            self.mentioned.update(names)
+            self.mentioned.update(names := _names(template))
             if name := next((name for name in names if name in self.variables), ""):
                 self.settings[key] = Setting(self.variables[name][0], f"{name} in {self.variables[name][1]}", names)
             elif key in own:
@@ -172,6 +170,12 @@ def _shipped() -> dict[str, Any]:
     return parse_yaml(read_text(SHIPPED), str(SHIPPED))
 
 
+def _names(template: Any) -> tuple[str, ...]:
+    """The variables that set a shipped setting."""
+    match = _VARIABLE.fullmatch(template) if isinstance(template, str) else None
+    return tuple(match[1].split("|")) if match else ()
+
+
 def _leaves(tree: Mapping[str, Any], path: Key = ()) -> Iterator[tuple[Key, Any]]:
     for name, value in tree.items():
         if isinstance(value, dict) and value:
@@ -195,7 +199,9 @@ def _misplaced(key: Key, shipped: dict[str, Any]) -> tuple[int, str] | None:
         if name not in node:
             near = [".".join((*key[:depth], close)) for close in get_close_matches(name.lower(), node, 1)]
             moved = [".".join(known) for known, _ in _leaves(shipped) if known[-1] == key[-1]]
-            fix = f"did you mean {(near or moved)[0]}?" if near or moved else "remove it (`famulus config` lists all)."
+            variable = [".".join(known) for known, template in _leaves(shipped) if name in _names(template)]
+            meant = variable or near or moved
+            fix = f"did you mean {meant[0]}?" if meant else "remove it (`famulus config` lists all)."
             return depth + 1, f"there is no setting {'.'.join(key[: depth + 1])}; {fix}"
         node = node[name]
     if isinstance(node, dict):

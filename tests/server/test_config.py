@@ -61,6 +61,7 @@ def test_settings_work_as_people_type_them(load):
         ({"yaml": "owner:\n\tname: x\n"}, r"config.yaml, line 2 is not valid YAML"),
         ({"yaml": "\nowner:\n  nmae: x\n"}, r"config.yaml, line 3: .* did you mean owner.name\?"),
         ({"yaml": "agent:\n  autonomy: autonomous\n"}, r"line 2: .* did you mean permissions.autonomy\?"),
+        ({"yaml": "OWNER_NAME: Ada\n"}, r"line 1: .* did you mean owner.name\?"),
         ({"yaml": "owner: me\n"}, r"line 1: owner is a section"),
         ({"yaml": "limits:\n  steps: many\n"}, r"limits.steps in .*config.yaml, line 2 is wrong \('many'\): .*integer"),
         ({"MAX_DAILY_COST": "lots"}, r"MAX_DAILY_COST in the environment is wrong"),
