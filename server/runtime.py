@@ -105,6 +105,7 @@ async def open_runtime(
         await assistant.mount("settings", settings_pack.build(runtime))
         secrets.learn([runtime.token])
         if cluster:
+            await home.sync()  # a token that was made just now must be the next machine's too
             await stack.enter_async_context(cluster.joined(assistant, url, runtime.reload))
         try:
             yield runtime
