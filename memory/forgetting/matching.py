@@ -8,7 +8,7 @@ from functools import cache
 from string import ascii_lowercase
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Text, cast, or_, select
+from sqlalchemy import ColumnElement, Connection, LargeBinary, Text, cast, func, or_, select
 
 from memory.events import Event, Kind
 from memory.faults import Fault
@@ -101,19 +101,20 @@ def select_phrase(connection: Connection, phrase: str, into: Selection, after: i
     pattern = phrase_pattern(phrase)
     # The database sifts by the longest run of plain letters, and lets through whatever has an accent.
     sieve = max(re.findall(r"[A-Za-z0-9]+", unaccented(phrase)), key=len, default="")
-    # `ilike` would have SQLite copy each row.
-    like, fits, rest = ("LIKE", "GLOB", "*") if connection.dialect.name == "sqlite" else ("ILIKE", "~", "")
-    text, data = events.c.text, cast(events.c.data, Text)
-    likely = or_(
-        *(column.bool_op(like)(f"%{sieve}%") for column in (text, data)),
-        *(column.bool_op(fits)(f"{rest}{ACCENTED}{rest}") for column in (text, data)),
-        data.bool_op(fits)(f"{rest}{ESCAPED}{rest}"),
-    )
+    likely = or_(*(_may_hold(connection, column, sieve) for column in (events.c.text, cast(events.c.data, Text))))
     for event in stream(connection, events.c.id > after, likely):
         if match := pattern.search(event.text):
             into.add(event, " ".join(event.text[max(match.start() - 40, 0) : match.end() + 40].split()))
         elif holds(written_parts(event), pattern):
             into.add(event)
+
+
+def _may_hold(connection: Connection, text: ColumnElement[str], sieve: str) -> ColumnElement[bool]:
+    if connection.dialect.name != "sqlite":
+        return text.ilike(f"%{sieve}%") | text.regexp_match(f"{ACCENTED}|{ESCAPED}")
+    like, glob = text.bool_op("LIKE"), text.bool_op("GLOB")  # `ilike` would have SQLite copy each row
+    wide = func.length(cast(text, LargeBinary)) > func.length(text)  # GLOB is slow, so a quick test goes before each
+    return like(f"%{sieve}%") | (wide & glob(f"*{ACCENTED}*")) | (glob("*\\u*") & glob(f"*{ESCAPED}*"))
 
 
 def written_parts(event: Event) -> list[Any]:

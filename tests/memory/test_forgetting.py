@@ -78,12 +78,15 @@ async def test_what_was_said_about_it_in_other_words_goes_too(app, model, each_d
     assert "[forgotten]" not in await app.found("forgotten padlock")
 
 
-async def test_accents_make_no_difference(app, each_database):
+async def test_accents_make_no_difference(app, model, each_database):
     lines = [("a", "Owner", f"{name} has a boat") for name in ("Zoë", "ZOE\u0308", "Zoe", "Zoey")]
     await load(await app.start(), *lines)
     assert (await app.post("/memory/forget", text="Zoe"))["messages"] == 3
     await load(app, *lines)
     assert await app.found("boat") == ["Zoey has a boat"]
+    model.script(Call("recall", query="Chloé"))
+    await app.say("look her up")
+    assert (await Forgetting(app.assistant).find("phrase", "Chloe")).selection.events
 
 
 @pytest.mark.parametrize("held", [0, 1000])
