@@ -24,10 +24,39 @@ def test_markdown_becomes_entities():
 
 
 @pytest.mark.parametrize(
-    "text", ["<div>\nhello\n</div>", "List<int> a", "$HOME/$USER", "a || b || c", "(~$5) or (~$6)"]
+    "text",
+    [
+        *("<div>\nhello\n</div>", "List<int> a", "$HOME/$USER", "a || b || c", "(~$5) or (~$6)", "2*3*4 = 24"),
+        *("in __init__.py", "https://a.example/_next_/__main__/x and https://a.example/?v=_a-b_-c"),
+    ],
 )
 def test_what_only_looks_like_markup_is_kept(text):
     assert [piece["text"] for piece in render(text)] == [text]
+
+
+def test_a_step_goes_on_below_its_code_block():
+    (piece,) = render("1. Run 🦉:\n\n   ```sh\n   ls -l\n   ```\n\n   **Then** wait.\n2. _See https://a.example/x_")
+    assert piece["text"] == "1. Run 🦉:\nls -l\nThen wait.\n2. See https://a.example/x\n"
+    assert marked(piece) == [("pre", "ls -l"), ("bold", "Then"), ("italic", "See https://a.example/x")]
+
+
+@pytest.mark.parametrize(
+    ("written", "end"),
+    [
+        ("| Hotel |\n|---|\n| [Ritz](https://a.example/R_(x)) |", "Ritz \n\nRitz: https://a.example/R_(x)"),
+        ("Call [the desk](tel:+15550100).", "Call the desk.\n\nthe desk: tel:+15550100"),
+        ("Sources:\n\n[1]: https://a.example/1", "Sources:\n\n1: https://a.example/1"),
+        ("[a](https://a.example/?b=1&c=2) [b](#top) `c[0](d)`", "a b c[0](d)"),
+        ("```\n[a](https://a.example/\ufdd0)\n```", "[a](https://a.example/\ufffd)"),
+    ],
+)
+def test_no_link_loses_its_target(written, end):
+    assert render(written)[0]["text"].endswith(end)
+
+
+def test_a_long_line_is_split_between_words():
+    written = "🦉 word " * 500 + f"https://a.example/{'x' * 300} end"
+    assert [word for piece in render(written) for word in piece["text"].split()] == written.split()
 
 
 PARTS = st.sampled_from(["**", "_", "`", "\n```\n", "\n", "\n\n", "\n> ", "\n- ", "<", "$", "||", " ", "🦉", "word"])
