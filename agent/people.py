@@ -62,7 +62,9 @@ class Invitation:
 
 
 def code_in(text: str) -> str | None:
-    """What a message offers as a code: anything after /pair or /start, or a word that looks like one."""
+    """What a message offers as a code: one among other words, anything after /pair or /start, or a word like one."""
+    if found := re.search(r"(?<![\w/=-])[0-9a-f]{32}(?![\w-])", text):
+        return found[0]
     text = text.strip().removeprefix("/code ")
     match = re.fullmatch(r"/(?:pair|start)\s+(\S.*)|[`'\"]*([0-9a-z]{28,36})[`'\".]*", text.strip(), re.I | re.S)
     return match[1] or match[2] if match else None

@@ -36,10 +36,11 @@ class Door:
         if not (person := await self.meet(message.chat, None if message.sender_chat else message.from_user)):
             return None
         private = message.chat.type == "private"
-        code = code_in(message.text or "") if private and not borrowed(message) else None
-        if code and (person.standing == Standing.STRANGER or await self._chats.people.is_owners(code)):
+        stranger = person.standing == Standing.STRANGER  # who may well forward the invitation that they were sent
+        code = code_in(message.text or "") if private and (stranger or not borrowed(message)) else None
+        if code and (stranger or await self._chats.people.is_owners(code)):
             await self._pair(person, code, key)
-        elif person.standing == Standing.STRANGER:
+        elif stranger:
             await self._hint(person, HINT if private else GROUP_HINT)
         else:
             return person

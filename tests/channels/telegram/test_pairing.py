@@ -101,6 +101,13 @@ async def test_a_member_has_their_own_memory_until_revoked(app, model, telegram)
     assert "wrong, used or expired" in await answer(telegram, unused, OTHER) and len(model.requests) == 2
 
 
+async def test_an_invitation_may_be_forwarded_whole(app, telegram):
+    await telegram.serve(app)
+    origin = {"type": "user", "date": 1, "sender_user": user(OWNER)}
+    welcome = await telegram.say(await app.say("/pair member Guest"), OTHER, forward_origin=origin)
+    assert "you are a member" in welcome["text"]
+
+
 async def test_a_revoked_members_reminders_end(app, telegram):
     await telegram.serve(app)
     await answer(telegram, re.search(r"\w{32}", await app.say("/pair member Guest"))[0], OTHER)
