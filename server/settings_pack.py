@@ -23,8 +23,14 @@ if TYPE_CHECKING:
 
 # What the model may change unasked in a clean turn. Any other setting could move data, money or authority.
 HARMLESS = re.compile(r"OWNER_(NAME|TIMEZONE|PREFERRED_CHANNEL)|AGENT_(NAME|PROFILE)|FAMULUS_VERBOSE|QUIET_HOURS_\w+")
-# Also `set NAME=VALUE`, `NAME: VALUE` and `NAME VALUE`: taken for a search, they would leave a key in the log.
-CHANGE = re.compile(r"(?:set\s+)?(\w+(?=\s*=)|[a-z0-9]+[_.][\w.]+)(?:\s*=|:?\s(?=\s*\S+$))\s*(.*)", re.S | re.I)
+# Also `set NAME to VALUE`, `NAME is VALUE`, `NAME: VALUE` and `NAME VALUE`, which are no searches.
+CHANGE = re.compile(
+    r"(?:set\s+)?((?:\w+|[a-z]+(?: [a-z]+){1,5}?)(?=\s*=|\s+(?:is|to):?\s)|[a-z0-9]+[_.][\w.]+)"
+    r"(?:\s*=|\s+(?:is|to)\b:?(?=\s+\S)|(?::|:?\s)(?=\s*(?!(?:is|to)$)\S+$))\s*(.*)",
+    re.S | re.I,
+)
+KEY_LIKE = re.compile(r"(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]*?[^\W_]{16}[\w-]*", re.I)
+HOW = "`/config NAME=VALUE` changes one, and `/config all` lists the names."
 
 
 def build(runtime: "Runtime") -> Pack:
@@ -66,14 +72,25 @@ def build(runtime: "Runtime") -> Pack:
             receipt = f"{name} is now {value}." if value else f"{name} is back to its default."
         return Result(receipt, receipt=receipt)
 
+    async def erase_keys(argument: str, context: Context) -> None:
+        """Of a command that was not understood."""
+        for key in KEY_LIKE.findall(argument[:2000]):
+            await keys.erase(key, context)
+
     @command("config", "Chat", usage="[all | WORD | NAME=VALUE]")
     async def config(context: Context, argument: str) -> Result | str:
         """Show the settings, with secrets masked, or change one without a model."""
         if change := CHANGE.fullmatch(argument):
             arguments = {"name": change[1], "value": variables.unquoted(change[2])}
-            return await assistant.executor.run("set_setting", arguments, context)
+            result = await assistant.executor.run("set_setting", arguments, context)
+            if result.failed:
+                await erase_keys(argument, context)
+            return result
         shown = runtime.config.listing("" if argument.lower() == "all" else argument, everything=bool(argument))
+        if argument and not shown:
+            await erase_keys(argument, context)
+            return f"No setting matches. {HOW}"
         hint = "" if argument else "\nEverything else is at its default; `/config all` shows it."
-        return fenced(shown) + hint if shown else f"No setting matches.{hint}" if argument else hint.strip()
+        return fenced(shown) + hint if shown else hint.strip()
 
     return Pack("settings", "change settings, store keys", tools=[show_settings, set_setting], commands=[config])

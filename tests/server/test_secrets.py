@@ -76,11 +76,21 @@ async def test_a_key_given_in_chat_stays_only_in_a_private_file(app, model):
 
 async def test_a_key_is_stored_and_erased_however_the_command_is_typed(app):
     await app.start()
-    for number, typed in enumerate(("DEEPSEEK_API_KEY ", "set DEEPSEEK_API_KEY = ", "deepseek_api_key: ")):
+    forms = ("{} ", "set {} = ", "deepseek_api_key: ", "{}:", "{} is ", "set {} to ", "deepseek api key is: ")
+    for number, typed in enumerate(form.format("DEEPSEEK_API_KEY") for form in forms):
         await app.say(f"/config {typed}{number}{NEW_KEY}{number}")
         assert app.assistant.settings.models.providers["deepseek"].api_key == f"{number}{NEW_KEY}{number}"
     assert app.files_holding("7741xkv") == [app.home / ".env"]
     assert "OWNER_NAME" in await app.say("/config OWNER_NAME")
+
+
+async def test_a_key_is_erased_from_a_command_that_is_not_understood(app):
+    await app.start()
+    for number, typed in enumerate(("deepseek key {}", "deepseek is {}", "DEEPSEEK_API_KEY {} please", "{}")):
+        assert "o setting" in await app.say(f"/config {typed.format(f'sk-{number}7741xkv0123456789')}")
+    assert not app.files_holding("7741xkv")
+    await app.say("/config model claude-sonnet-4-5-20250929")
+    assert app.files_holding("claude-sonnet-4-5-20250929")
 
 
 async def test_a_key_goes_to_the_keyring_where_there_is_one(app, model):
