@@ -187,9 +187,11 @@ class Jobs:
             if not isinstance(action, Task) or stored.status not in OPEN:
                 raise WrongState(f"Job {number} is not a task that is under way, so it takes no instructions.")
             run = stored.last if stored.last and stored.last.state in OPEN else None
-            if not run or not (thread := threads.load(connection, thread_id(run.id))):
+            thread = threads.load(connection, thread_id(run.id)) if run else None
+            if not thread or not stored.trigger.recurring:  # so that it also holds when the task is tried again
                 longer = replace(action, text=f"{action.text}\n\n{text}")
                 self._reword(connection, number, replace(job, action=longer, untrusted=job.untrusted or untrusted))
+            if not run or not thread:
                 return None
             event = thread.event(Kind.MESSAGE, text, untrusted=untrusted, speaker="job")
             enqueue(connection, self._assistant.log.add(connection, event))

@@ -85,6 +85,9 @@ async def test_an_instruction_reaches_it_midway(app, model):
     assert (await reaches(app, 1, "completed"))["result"] == "A quiet one." and "Only quiet ones" in model.prompt()
     assert len(await app.replies()) == 1
     assert (await app.http.post("/objectives/1/instructions", json={"text": "late"})).status_code == 409
+    await app.say("/jobs run 1")
+    await eventually(lambda: len(model.requests) == 3)
+    assert model.requests[2]["messages"][-1]["content"].endswith("Find a pump\n\nOnly quiet ones")
 
 
 async def test_retries_back_off_and_go_on_from_the_work_that_was_done(app, model, clock):
