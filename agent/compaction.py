@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from agent.ledger import Account
 from agent.prompt import clip_to_fit, exchange_size
 from agent.prompts import prompt
+from agent.settings import Limits
 from agent.window import Exchange, Window
 from memory.events import Event, Kind
 from memory.faults import Fault
@@ -20,16 +21,20 @@ KEPT_SHARE = 0.3  # a large step, because each one costs the provider's cache
 SUMMARY_CHARS = 3000
 
 
-def turns_to_fold(window: Window, room: int, result_chars: int) -> list[Exchange]:
+def turns_to_fold(window: Window, room: int, limits: Limits) -> list[Exchange]:
     """Nothing while the window fits. Then whole turns only, so that no call is parted from its result."""
-    sizes = [exchange_size(exchange, result_chars) for exchange in window.past]
-    size = sum(sizes) + sum(len(event.text) for event in window.fresh)
-    if size + sum(exchange_size(step, result_chars) for step in window.steps) <= room:
+    sizes = [exchange_size(exchange, limits.result_chars) for exchange in window.past]
+    under_way = sum(len(event.text) for event in window.fresh)
+    under_way += sum(exchange_size(step, limits.result_chars) for step in window.steps)
+    if sum(sizes) + under_way <= room:
         return []
+    # "Continue" and "shorten that" need the last turn, however large, unless the model has refused so long a prompt.
+    spares = room == limits.window_chars and under_way <= room / 2
+    last = next((exchange.turn for exchange in reversed(window.past) if exchange.heard), None) if spares else None
     # The turn under way cannot be folded, so its size must not cost the thread all of its recent history.
     size, folded = sum(sizes), 0
     for turn, exchanges in groupby(window.past, lambda exchange: exchange.turn):
-        if size <= room * KEPT_SHARE or turn > window.turn:
+        if size <= room * KEPT_SHARE or turn > window.turn or turn == last:
             break
         count = len(list(exchanges))
         size, folded = size - sum(sizes[folded : folded + count]), folded + count

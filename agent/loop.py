@@ -73,7 +73,7 @@ class Loop:
             await finish(assistant, window, journal, "")
         elif reason := limits.reason_to_stop(window, profile.steps):
             await finish(assistant, window, journal, reason, stopped="limit")
-        elif folded := turns_to_fold(window, self._room, assistant.settings.limits.result_chars):
+        elif folded := turns_to_fold(window, self._room, assistant.settings.limits):
             await journal.fold(await summarise(assistant, window, folded, self._room))
         else:
             await self._think(window, journal, profile)

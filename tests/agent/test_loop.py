@@ -91,6 +91,8 @@ async def test_new_takes_its_place_in_the_queue(app, model):
     await app.say("earlier")
     await app.replies(at_least=3)
     assert len(model.requests[1]["messages"]) == 2
+    assert await app.say("/new plan a trip") == "ok" and len(model.requests[2]["messages"]) == 2
+    assert newest_words(model.requests[2]).endswith("\nplan a trip") and "0 messages" in await app.say("/status")
 
 
 async def test_stop_ends_a_hanging_turn_and_answers_its_caller(app, model):
@@ -277,6 +279,15 @@ async def test_compaction_keeps_whole_turns_and_a_rolling_summary(app, model):
     assert "summary 1" in model["fast"].prompt(1) and "green tiles" in model["fast"].prompt(0)
     assert 2 <= len(model["fast"].requests) <= 6
     assert (await app.found("which tiles"))[0] == "We settle on the green tiles."
+
+
+async def test_compaction_spares_the_turn_that_is_being_followed_up(app, model):
+    app.write("config.yaml", "limits:\n  window_chars: 4000\nrecall:\n  automatic_chars: 0\n")
+    await app.start()
+    model.script("old " * 600, draft := "Dear landlord, " + "words " * 300 + "Yours.")
+    for words in ("Tell a story", "Draft a letter", "Shorten it"):
+        await app.say(words)
+    assert draft in model.prompt() and "old old" not in model.prompt()
 
 
 async def test_a_thread_goes_on_when_no_summary_can_be_made(app, model):

@@ -2,7 +2,7 @@ import json
 
 from agent.assistant import Assistant
 from agent.briefing import preview
-from agent.command import Command, command
+from agent.command import Command, Handover, command
 from agent.policy import Who
 from agent.questions import fenced
 from tools import Context, Fault, Result
@@ -11,11 +11,11 @@ VERBOSITY = ("off", "light", "deep")
 
 
 def commands(assistant: Assistant) -> list[Command]:
-    @command("new", "Chat", aliases=("clear", "new_chat"), reach=Who.MEMBER, everyday=True)
-    async def new(context: Context, argument: str) -> str:
+    @command("new", "Chat", usage="[MESSAGE]", aliases=("clear", "new_chat"), reach=Who.MEMBER, everyday=True)
+    async def new(context: Context, message: str) -> str | Handover:
         """Start afresh; what was said stays in memory."""
         await assistant.threads.change(context.thread.id, window_start=context.seen[0].id)
-        return "A fresh start. I can still recall what we said."
+        return Handover(message) if message else "A fresh start. I can still recall what we said."
 
     @command("stop", "Chat", reach=Who.MEMBER, urgent=True, everyday=True)
     async def stop(context: Context, argument: str) -> str:

@@ -16,6 +16,7 @@ def commands(assistant: Assistant) -> list[Command]:
     async def status(context: Context, argument: str) -> str:
         """Show the model, the channels, the queues and today's spending."""
         thread, profile, report = context.thread, context.profile, await health(assistant)
+        report["queues"]["messages"] -= 1  # this command
         spent, cap = sum((await assistant.ledger.spent_today()).values()), assistant.settings.spending.max_daily_cost
         causes = sight_of(
             assistant, await assistant.database.read(lambda connection: window.load(connection, thread))
