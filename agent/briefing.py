@@ -73,7 +73,8 @@ async def brief(assistant: "Assistant", window: Window, profile: Profile, room: 
     thread, exchanges = window.thread, [*window.past, *window.steps]
     coming = [await _recall_for(assistant, window, profile)] if window.fresh else []
     seen = sight_of(assistant, window, *coming)
-    images = {event.id: await assistant.log.files(event.id) for event in window.inputs if event.data.get("image")}
+    in_view = (*window.inputs, *_reopened(window))
+    images = {event.id: await assistant.log.files(event.id) for event in in_view if event.data.get("image")}
     history = History(assistant.settings, thread, seen, room, window.turn if window.pending else None, images)
     system = {"role": "system", "content": assistant.secrets.mask(system_prompt(profile, window.summary))}
     offered = assistant.registry.offered(thread, profile)
@@ -101,6 +102,12 @@ async def preview(assistant: "Assistant", thread: Thread, words: str) -> Briefin
     )
     profile = await profile_of(assistant, thread, words)
     return await brief(assistant, window, profile, assistant.settings.limits.window_chars)
+
+
+def _reopened(window: Window) -> list[Event]:
+    """Earlier inputs that this turn has read again, which brings a picture back into view."""
+    read = {result.data.get("opened") for step in window.steps for result in step.results if result}
+    return [event for exchange in window.past for event in exchange.heard if event.id in read] if read else []
 
 
 def _at_hand(name: str, offered: Sequence[Tool], exchanges: Sequence[Exchange]) -> bool:

@@ -29,4 +29,5 @@ class Result:
     approval: int | None = None  # the call has not run, and waits for this approval
     outside: bool = False  # it came from outside just now, so its links are not of the model's making
     echo: bool = False  # it is untrusted only in that it may repeat what a tainted model wrote
+    opened: int | None = None  # the stored picture that it brings back into view
     cost: float | None = None  # what a paid call did cost, if not what the tool declares

@@ -152,6 +152,7 @@ class Executor:
             "approval": result.approval,
             "files": len(result.files),
             "outside": result.outside,
+            "opened": result.opened,
             "echo": context.tainted and not result.untrusted,
         }
         event = self._event(Kind.RESULT, result.text[:STORED_CHARS], context, key=result_key(context.key))

@@ -135,6 +135,8 @@ class History:
                 text[:limit],
                 f"\n[Cut from {len(text)} characters: read_stored(id={event.id}, offset={limit}).]",
             )
+        if event.data.get("image") and event.id not in self.images:
+            rest += f"\n[Out of view: read_stored(id={event.id}) shows it here again.]"
         if event.untrusted and event.kind not in (Kind.STEP, Kind.REPLY):
             outsider = event.kind != Kind.MESSAGE or self.thread.private
             if outsider and not event.data.get("echo"):

@@ -77,8 +77,9 @@ class Reader:
             content.attachments.insert(
                 0, Attachment("quoted message", f"In reply to:\n{quoted}\n", untrusted=not clean)
             )
-        # A file that the assistant never saw, as in a group, is brought by a reply to it.
-        if earlier and not self._thread.private and not (earlier.from_user and earlier.from_user.is_bot):
+        # A file that the assistant never saw, as in a group, is brought by a reply to it, and so is any photo.
+        by_bot = earlier and earlier.from_user and earlier.from_user.is_bot
+        if earlier and not by_bot and (earlier.photo or not self._thread.private):
             await self._take_file(earlier, content, own_voice=False)
         return content
 

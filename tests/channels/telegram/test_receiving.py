@@ -119,6 +119,19 @@ async def test_an_album_is_one_turn_however_slowly_it_downloads(app, model, tele
     assert "Which is best?" in model.prompt() and telegram.received() == ["ok"]
 
 
+async def test_a_photo_can_be_asked_about_later(app, model, telegram):
+    def look_again(request):
+        return Call("read_stored", id=int(model.prompt().partition("read_stored(id=")[2].partition(")")[0]))
+
+    await telegram.serve(app)
+    receipt = photo(telegram)
+    await telegram.say(photo=receipt)
+    model.script(look_again)
+    await telegram.say("What is the total?")
+    await telegram.say("And the date?", reply_to_message=telegram.message(photo=receipt))
+    assert [model.prompt(n).count("data:image") for n in range(4)] == [1, 0, 1, 1]
+
+
 async def test_a_long_text_that_comes_in_parts_is_one_turn(app, model, telegram, monkeypatch):
     monkeypatch.setattr("channels.telegram.receiver.GATHER_SECONDS", 600)
     await telegram.serve(app)

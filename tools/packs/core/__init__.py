@@ -50,7 +50,8 @@ def build(assistant: Assistant) -> Pack:
             raise Fault(f"Nothing is stored as #{id}.")
         end = offset + max(assistant.settings.limits.result_chars - 100, 100)
         more = f"\n[More: offset={end}]" if end < len(event.text) else ""
-        return Result(event.text[offset:end] + more, untrusted=event.untrusted, outside=gives_links(event))
+        text, picture = event.text[offset:end] + more, id if event.data.get("image") else None
+        return Result(text, untrusted=event.untrusted, outside=gives_links(event), opened=picture)
 
     return Pack(ALWAYS, tools=[load_tools, call_tool, read_stored])
 
