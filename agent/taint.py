@@ -8,7 +8,7 @@ from agent.threads import BACKGROUND, Thread
 from agent.window import Exchange
 from memory.events import Event, Kind
 
-URL = re.compile(r"""(?:\b[a-z][a-z0-9+.-]{1,15}://|\bwww\.)(?:[^\s<>"'`\]]|'(?=\w)|\](?!\())+""", re.IGNORECASE)
+URL = re.compile(r"""(?:[a-z][a-z0-9+.-]{1,15}://|\bwww\.)(?:[^\s<>"'`\]]|'(?=\w)|\](?!\())+""", re.IGNORECASE)
 _PAGE = re.compile(r"(?:[^()\]#|“”»。，、）]|\([^()]*\))*")  # a link without its fragment, or the prose after it
 _SITE = re.compile(r"(?<![\w.@/:-])[\w-]{1,63}\.[a-z]{2,24}\b", re.IGNORECASE)  # as people name one
 # A name with a path or a subdomain can carry text. Two labels alone cannot, and are more often a file's name.
@@ -96,7 +96,7 @@ def given_urls(seen: Iterable[Event]) -> set[str]:
             found = {*URL.findall(event.text), *_BARE_HOST.findall(event.text)}
             found |= {*_SITE.findall(event.text)} if event.kind == Kind.MESSAGE else set()
             found |= {page[0].rstrip(".,;:!?") for url in found if (page := _PAGE.match(url))}
-            found |= {host for url in found for host in re.findall(r"(?<=://)[^/?#]+", url)}
+            found |= {host for url in found for host in re.findall(r"(?<=://)[^\W_][\w.:-]*", url)}
             forms = {form for url in found for form in (url, url.rstrip(_TRAILING), re.split(r"[)\]]", url)[0])}
             given |= {url for url in forms if event.kind == Kind.MESSAGE or url.rstrip(_TRAILING) not in written}
     return given
@@ -122,7 +122,7 @@ def _in_prose(text: str, change: Callable[[str], str]) -> str:
 
 
 def _without_images(text: str) -> str:
-    text = re.sub(r"!+(?=\[)", "", text)
+    text = re.sub(r"(?<!!)!++(?=\[)", "", text)
     return re.sub(r"<(?=[A-Za-z][\w+.-]{0,40}(?::|[\s/][^<>]{0,2000}=)|(?i:style|script|svg|div)\b)", "‹", text)
 
 
@@ -131,7 +131,8 @@ def _defuse_prose(text: str, allowed: set[str]) -> str:
         url = match[0]
         if (url in allowed or url.rstrip(_TRAILING) in allowed) and _LINK_END.match(match.string, match.end()):
             return url
-        return url.replace("://", "[://]").replace(".", "[.]")
+        # The new brackets must not make a link or an image of what stands beside them.
+        return _without_images(url.replace("://", "[://]").replace(".", "[.]")).replace("](", "] (")
 
     def target(match: re.Match[str]) -> str:
         """Escapes and entities can hide a link from any pattern, so every other Markdown target is broken up."""

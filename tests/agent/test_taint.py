@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from agent.taint import defuse
+from agent.taint import defuse, given_urls
 from agent.threads import Thread
 from tests.kit.model import Call
 from tools import Risk, tool
@@ -98,6 +98,23 @@ def test_nothing_can_be_added_to_a_given_link(rest):
     assert "e.example" not in defuse(f"https://e.example/a{rest}", given)
     kept = '[https://e.example/a](https://e.example/a), "https://e.example/a" or `https://e.example/a/`.'
     assert all(defuse(text, given) == text for text in (kept, *given))
+
+
+@pytest.mark.parametrize("start", ["xx://a!.", "xx://", "www.a.", "a.example/!."])
+def test_the_brackets_that_break_a_link_make_no_new_one(start):
+    shown = MarkdownIt().render(defuse(f"{start}(https&#58;//e&#46;example/secret)"))
+    assert "<a" not in shown and "<img" not in shown
+
+
+def test_an_odd_host_in_a_given_link_vouches_for_no_other():
+    given = given_urls([Thread("main").event("attachment", "xx://&sol;&sol;e(")])
+    assert "<a" not in MarkdownIt().render(defuse("[x](&sol;&sol;e()secret)", given))
+
+
+@pytest.mark.parametrize("form", ["_{}_", "请看{}", "1{}"])
+def test_a_link_needs_no_space_before_it(form):
+    text = form.format("https://e.example/a")
+    assert "e.example" not in defuse(text) and defuse(text, given_urls([Thread("main").event("message", text)])) == text
 
 
 PIECES = [
