@@ -30,11 +30,12 @@ class GivenKeys:
     def stored(self, key: str) -> None:
         self._by_mask = {mask: other for mask, other in self._by_mask.items() if other != key}
 
-    async def erase(self, value: str, context: Context) -> bool:
+    async def erase(self, value: str, context: Context, *, guessed: bool = False) -> bool:
         """Returns whether it was said in the conversation, and is not of the model's making."""
         said = [event for event in context.seen if event.kind in (Kind.MESSAGE, Kind.COMMAND) and value in event.text]
         fresh = len(value) >= SHORTEST and value not in self._by_mask and self._assistant.secrets.mask(value) == value
-        if said and fresh and (not context.tainted or await self._is_no_ordinary_text(value, said[-1])):
+        doubtful = guessed or context.tainted
+        if said and fresh and (not doubtful or await self._is_no_ordinary_text(value, said[-1])):
             self._by_mask[mask := f"[secret {token_hex(3)}]"] = value
             await redact(self._assistant, value, mask)
         return bool(value and said)

@@ -15,7 +15,7 @@ from agent.tool import Arguments
 from memory.secrets import ANY_MASK
 from server import changes, variables
 from server.config import Config
-from server.given_keys import GivenKeys
+from server.given_keys import WORD_WITH_DIGIT, GivenKeys
 from tools import Context, Fault, Result, Risk, tool
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ CHANGE = re.compile(
     r"(?:\s*=|\s+(?:is|to)\b:?(?=\s+\S)|(?::|:?\s)(?=\s*(?!(?:is|to)$)\S+$))\s*(.*)",
     re.S | re.I,
 )
-KEY_LIKE = re.compile(r"(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]*?[^\W_]{16}[\w-]*", re.I)
+KEY_LIKE = re.compile(r"(?<![\w-])(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]*?[^\W_]{16}[\w-]*+(?!@)", re.I)
 HOW = "`/config NAME=VALUE` changes one, and `/config all` lists the names."
 
 
@@ -75,13 +75,17 @@ def build(runtime: "Runtime") -> Pack:
     async def erase_keys(argument: str, context: Context) -> None:
         """Of a command that was not understood."""
         for key in KEY_LIKE.findall(argument[:2000]):
-            await keys.erase(key, context)
+            await keys.erase(key, context, guessed=True)
 
     @command("config", "Chat", usage="[all | WORD | NAME=VALUE]")
     async def config(context: Context, argument: str) -> Result | str:
         """Show the settings, with secrets masked, or change one without a model."""
         if change := CHANGE.fullmatch(argument):
             arguments = {"name": change[1], "value": variables.unquoted(change[2])}
+            is_loose = "=" not in argument[: change.start(2)]
+            if is_loose and variables.SECRET_NAME.search(change[1]) and not WORD_WITH_DIGIT.fullmatch(change[2]):
+                await erase_keys(argument, context)  # but "is not working" must neither replace a key nor be erased
+                return f"That does not look like a key, so no setting has changed. {HOW}"
             result = await assistant.executor.run("set_setting", arguments, context)
             if result.failed:
                 await erase_keys(argument, context)

@@ -93,6 +93,16 @@ async def test_a_key_is_erased_from_a_command_that_is_not_understood(app):
     assert app.files_holding("claude-sonnet-4-5-20250929")
 
 
+async def test_words_in_a_mistyped_command_do_not_pass_for_a_key(app):
+    await (await app.start()).say(f"/config DEEPSEEK_API_KEY={NEW_KEY}")
+    await app.say("/remember The lift in HarbourBuilding2024 is not working")
+    for typed in ("DEEPSEEK_API_KEY is not working", "HarbourBuilding2024", "my mail=alexandrasmithson85@a.example"):
+        await app.say(f"/config {typed}")
+    assert await app.say("/recall") == "- The lift in HarbourBuilding2024 is not working"
+    assert app.assistant.settings.models.providers["deepseek"].api_key == NEW_KEY
+    assert "is now alexandra" in await app.say("/config OWNER_EMAIL=alexandrasmithson85@a.example")
+
+
 async def test_a_key_goes_to_the_keyring_where_there_is_one(app, model):
     keyring.set_keyring(ring := Ring())
     await (await app.start()).say(f"/config DEEPSEEK_API_KEY={NEW_KEY}")
