@@ -13,7 +13,7 @@ _HEADING = re.compile(r" {0,3}#{1,6}\s+(.+)")
 _UNDERLINED = re.compile(r"(?:\A|(?<=\n\n))(\w[^\n:]*)\n(?:=+|-+) *$", re.MULTILINE)  # Markdown's other heading
 _ASIDE = re.compile(r"<!--.*?(?:-->|\Z)|```(?:sh|bash|zsh|shell|console|python)\n.*?(?:```|\Z)", re.DOTALL)
 _ITEM = re.compile(r"\s+[-*+•] +(.+)")
-_FIELD = re.compile(r"\s*(?:[-*+•]|\d+[.)])?\s*[*_`]*([A-Za-z][A-Za-z _-]{1,24}?)[*_`]*\s?:(?:\*\*|__)?\s*(.*)")
+_FIELD = re.compile(r"\s*+(?:[-*+•]|\d+[.)])?\s*[*_`]*([A-Za-z][A-Za-z _-]{1,24}?)[*_`]*\s?:(?:\*\*|__)?\s*(.*)")
 _REPO = re.compile(r"(?:(?:\w+://)?(?:[^@/\s]+@)?(?:www\.)?github\.com[:/])?([\w-]+/(?!\.+$)[\w.-]+?)(?:\.git)?", re.A)
 _KEYS = {
     **dict.fromkeys(("repo", "repos", "repository", "repositories", "github", "github-repo"), "repos"),
