@@ -189,6 +189,7 @@ def test_what_was_assumed_is_stated():
         ("to water the fern every day until Friday", "every day until Friday", "water the fern"),
         ("daily at 9am to stretch for 10 minutes", "daily at 9am", "stretch for 10 minutes"),
         ("call dad 20 March at 5pm", "20 March at 5pm", "call dad"),
+        ("pay the bill of 20 March tomorrow at 5pm", "tomorrow at 5pm", "pay the bill of 20 March"),
         ("call dad March 20", "March 20", "call dad"),
         ("call dad fri 5 pm", "fri 5 pm", "call dad"),
         ("call dad 2027-03-20 17:00", "2027-03-20 17:00", "call dad"),

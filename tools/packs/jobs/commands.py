@@ -35,7 +35,8 @@ _MORE_TIME = (  # the time goes on, unreadably
     r"|(?:utc|gmt) ?[+-]\d+|cst|(?-i:IST)|ae[sd]t|nz[sd]t|ees?t|sgt|hkt|msk)\b"
 )
 _OFFSET = r"(?i)(?!every|each|the)\w+ (?:min|minute|hour|day|week)s? (?:before|after)\b"  # not counted from now
-_OPENING = rf"{_HOUR}|{_DAY}|{_REPEAT}|on|in|next|this|weekly|monthly|hourly|weekends"
+_NO_OTHER_DAY = "(?!,? (?:tomorrow|tonight|today))"  # "pay the bill of 5 March tomorrow"
+_OPENING = rf"{_HOUR}|(?:{_DAY}){_NO_OTHER_DAY}|{_REPEAT}|on|in|next|this|weekly|monthly|hourly|weekends"
 
 
 def commands(assistant: Assistant) -> list[Command]:
