@@ -13,7 +13,7 @@ _PAGE = re.compile(r"(?:[^()\]#|“”»。，、）]|\([^()]*\))*")  # a link w
 _SITE = re.compile(r"(?<![\w.@/:-])[\w-]{1,63}\.[a-z]{2,24}\b", re.IGNORECASE)  # as people name one
 # A name with a path or a subdomain can carry text. Two labels alone cannot, and are more often a file's name.
 _BARE_HOST = re.compile(
-    r"""(?<![\w.@/:-])(?:(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}[/?][^\s<>"'`]+"""
+    r"""(?<![\w@-])(?<![\w-]\.)(?<![^/]/)(?:(?:[\w-]{1,63}\.){1,8}[a-z]{2,24}[/?][^\s<>"'`]+"""
     r"""|(?<!`)(?:[\w-]{1,63}\.){2,8}[a-z]{2,24}\b(?!\())""",
     re.IGNORECASE,
 )

@@ -117,6 +117,12 @@ def test_a_link_needs_no_space_before_it(form):
     assert "e.example" not in defuse(text) and defuse(text, given_urls([Thread("main").event("message", text)])) == text
 
 
+@pytest.mark.parametrize("before", ["see:", "so...", " //"])
+def test_a_bare_host_needs_no_space_before_it(before):
+    assert "e.example" not in defuse(f"{before}e.example/secret")
+    assert defuse("In src/app.test.js") == "In src/app.test.js"
+
+
 PIECES = [
     *("!", "[x]", "(", ")", "[x]: ", "\n", "\n\n", "<", ">", " ", "\\", "img src=", "a href=", "div style="),
     *("\n```\n", "\n```\n", "```", "~~~", "\n<b>\n", "\n- ", "\r", "\n> ", "![](https://e.example/s)"),
