@@ -114,7 +114,7 @@ async def test_a_solution_comes_back_with_its_problem(memory, model):
 class LettaServer(StandIn):
     def __init__(self, **blocks):
         self.blocks, self.loose = blocks, {}
-        self.edits = {}  # its agent's, made at the next reading: one between a reading and a write would be lost
+        self.edits = []  # its agent's, made at the next reading: one between a reading and a write would be lost
 
     async def handle(self, request):
         if request.headers.get("Authorization") != "Bearer letta-key":
@@ -122,7 +122,8 @@ class LettaServer(StandIn):
         body = await request.json() if request.can_read_body else {}
         match request.method, request.path.removeprefix("/v1/agents/agent-1/core-memory/blocks").split("/")[1:]:
             case "GET", []:
-                self.blocks, self.edits = self.blocks | self.edits, {}
+                while self.edits:
+                    self.blocks["human"] = self.blocks["human"].replace(*self.edits.pop())
                 return web.json_response([{"id": k, "label": k, "value": v} for k, v in self.blocks.items()])
             case "POST", ["v1", "blocks", ""]:
                 self.loose["block-1"] = {body["label"]: body["value"]}
@@ -148,12 +149,12 @@ async def test_letta_is_merged_both_ways_and_forgets_too(memory):
         await eventually(lambda: human_is("Plays oboe\nKeeps bees"))
         await memory.app.say("/goal Ship it")
         await eventually(lambda: memory.assistant.state.get("letta:agent-1:active_goal"))
-        letta.edits["human"] = f"Plays oboe\nRows\n{long}"
+        letta.edits.append(("Keeps bees", "Rows"))
         await forget(memory, "oboe")
         await eventually(
             lambda: letta.blocks == {"human": f"Rows\n{long}", "other": "theirs", "active_goal": "Ship it"}
         )
-        assert await human_is("Rows")
+        await eventually(lambda: human_is("Rows"))
         await memory.app.stop()
         await memory.start(LETTA_API_KEY="wrong-key")
         await eventually(lambda: "check LETTA_API_KEY" in memory.assistant.supervisor.health.get("letta", ""))
