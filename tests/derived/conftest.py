@@ -32,8 +32,9 @@ class Memory:
             newest = bookmarks.newest_event(connection)
             return all(bookmarks.position(connection, stream) >= newest for stream in streams or ["live"])
 
-        await self.app.say("/goal", "nudge")
-        await eventually(lambda: self.database.read(done))
+        for _ in range(2):  # a pass moves its bookmark before it says so; the next begins only after that
+            await self.app.say("/goal", "nudge")
+            await eventually(lambda: self.database.read(done))
 
     async def say(self, text, *claims, thread="main"):
         self.answer(*claims)

@@ -50,7 +50,8 @@ async def machine(tmp_path, model, database_url):
         await each.http.aclose()
 
 
-async def test_turns_streams_and_stops_cross_machines(machine, model):
+async def test_turns_streams_and_stops_cross_machines(machine, model, monkeypatch):
+    monkeypatch.setattr(relay, "NUDGE_SECONDS", 600)  # a nudge may find the reply before its stream has arrived
     one, two = await machine(), await machine()
     model.default = long = "é" * 10_000
     for n in range(4):
