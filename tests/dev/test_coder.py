@@ -16,7 +16,7 @@ QUICK = "grep -q sum prices.py"
 
 async def begin(app, task="/code Add prices up"):
     assert "start_coding" in await app.say(task)
-    await app.approve()
+    await app.decide()
 
 
 @confining
@@ -118,13 +118,13 @@ async def test_handed_over_with_no_sandbox_each_command_asks(app, model, github)
     await app.start(CODER_SANDBOX="false", CODER_TEST_COMMAND=QUICK)
     await app.say(f"/remember default_repo {github.checkout}")  # and no projects.md
     await app.say("Make the shop add prices up")
-    await app.approve()
+    await app.decide()
     await said(app, "Which total?")
     await app.say("/code answer 2 and 1 make 3")
     for command in ("echo looked", QUICK):
         (asked,) = await eventually(lambda: app.get("/approvals"))
         assert asked["arguments"] == {"command": command} and github.heads() == ["main"]
-        await app.approve()
+        await app.decide()
     assert "needs GITHUB_TOKEN" in await said(app, "The tests pass")
     assert len(github.heads()) == 2 and "2 and 1 make 3" in model["coding"].prompt()
 

@@ -46,7 +46,7 @@ def git(folder, *arguments):
 async def enable(app, agent):
     """Returns the question that the owner approved."""
     question = await app.say(f"/agents enable {agent}")
-    await app.approve()
+    await app.decide()
     await said(app, f"The {agent} agent is on")
     return question
 

@@ -26,7 +26,7 @@ def files(app):
 
 async def enable(app):
     await app.say("/agents enable newsletter")
-    await app.approve()
+    await app.decide()
     return await eventually(lambda: Jobs(app.assistant).named("agent:newsletter:issue"))
 
 
