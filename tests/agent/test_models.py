@@ -265,6 +265,7 @@ async def test_openai_is_told_to_keep_nothing_and_to_leave_schemas_as_they_are(a
     assert service.body["store"] is False and {tool["strict"] for tool in service.body["tools"]} == {False}
 
 
+@pytest.mark.slow
 async def test_a_chatgpt_subscription_uses_the_stored_login(process):
     async with Responses() as service:
         await process.start(AGENT_MODEL="chatgpt/gpt-6.2-sol", CHATGPT_API_BASE=service.url)

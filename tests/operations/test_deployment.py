@@ -22,6 +22,7 @@ def program(name):
     return shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin") or pytest.skip(f"needs {name}")
 
 
+@pytest.mark.slow
 async def test_the_unit_is_valid_and_its_command_serves_this_home(process, tmp_path):
     analyze, home = program("systemd-analyze"), tmp_path / "100% my home"
     process.variables |= {"HOME": str(tmp_path), "FAMULUS_HOME": str(home)}

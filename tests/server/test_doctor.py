@@ -14,6 +14,7 @@ def faults(famulus):
     return "\n".join(f"{each.state} {each.detail}" for each in Review(famulus.variables).findings())
 
 
+@pytest.mark.slow
 async def test_every_fault_is_named_and_the_other_checks_still_run(process):
     process.write(".env", "MAX_STEPS=many\nAGENT_AUTONOMY=wild\nTELEGRAM_BOT_TOKEN=half\nOWNER_EMIAL=a@example.org\n")
     process.write("config.yaml", "owner:\n  nmae: Ada\nlimits:\n  tool_seconds: soon\n")

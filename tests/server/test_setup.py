@@ -50,6 +50,7 @@ def stored(famulus):
     return {name: value for name, (value, origin) in variables.items() if origin.endswith(".env")}
 
 
+@pytest.mark.slow
 async def test_a_first_run_ends_in_a_working_chat(process, model, tmp_path):
     for name in list(process.variables):
         if name.startswith(("OWNER_", "OPENAI_")) or (name.endswith("_MODEL") and name != "EMBEDDING_MODEL"):
