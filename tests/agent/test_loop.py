@@ -97,12 +97,13 @@ async def test_new_takes_its_place_in_the_queue(app, model):
 
 async def test_stop_ends_a_hanging_turn_and_answers_its_caller(app, model):
     await app.start()
-    model.script(HANG)
+    model.default = HANG  # a worker may take the turn up again before the stop is stored
     waiting = asyncio.create_task(app.say("think"))
     await eventually(lambda: model.requests)
     assert await app.say("/stop") == "Ready for something else."
     assert await waiting == "Stopped."
     assert await app.say("/stop") == "Nothing is running here."
+    model.default = "ok"
     assert await app.say("next") == "ok"
 
 

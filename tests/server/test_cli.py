@@ -14,6 +14,8 @@ from tests.kit.app import MODEL_KEY, ROOT, TOKEN
 from tests.kit.model import HANG, Call, Status
 from tests.kit.terminal import CTRL_C, CTRL_D, spawn
 
+pytestmark = pytest.mark.slow
+
 
 async def test_ask_works_alone_and_beside_a_server(app, model):
     model.script("alone", "beside\x1b]0;x\x07")

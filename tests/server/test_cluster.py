@@ -57,10 +57,11 @@ async def test_turns_streams_and_stops_cross_machines(machine, model, monkeypatc
     for n in range(4):
         updates = [update async for update in (one, two)[n % 2].assistant.stream(f"message {n}", f"t{n}")]
         assert "".join(update.text for update in updates if update.kind == "text") == updates[-1].text == long
-    model.script(HANG)
+    model.default = HANG
     waiting = asyncio.create_task(one.say("think"))
-    await eventually(lambda: len(model.requests) == 5)
+    await eventually(lambda: len(model.requests) >= 5)
     await two.say("/stop")
+    model.default = long
     assert await waiting == "Stopped." and await two.say("again") == long
 
 
